@@ -1,0 +1,149 @@
+//! Another Go program, as a child process that speaks GTP.
+
+use std::process::Stdio;
+use std::time::Duration;
+
+use kosumi_rules::{Color, Game, PointSet, Setup};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::process::{Child, ChildStdin, ChildStdout, Command};
+use tokio::runtime::Runtime;
+use tokio::time::timeout;
+
+use crate::contestant::{Action, Seat};
+
+const MAX_REPLY_BYTES: u64 = 1 << 20;
+
+pub(crate) struct Program {
+    child: Child,
+    input: ChildStdin,
+    output: BufReader<ChildStdout>,
+    patience: Duration,
+    /// The moves of the present game that it knows.
+    told: usize,
+    /// Last, so that it outlives what it drives.
+    runtime: Runtime,
+}
+
+impl Program {
+    /// Starts `words[0]` with the other words as arguments, and checks that it answers.
+    pub fn start(words: &[String], patience: Duration) -> Result<Program, String> {
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()
+            .map_err(|error| error.to_string())?;
+        let mut command = Command::new(&words[0]);
+        command
+            .args(&words[1..])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .kill_on_drop(true);
+        let mut child = runtime
+            .block_on(async { command.spawn() })
+            .map_err(|error| format!("it cannot be started: {error}"))?;
+        let (input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
+        let mut program =
+            Program { child, input, output: BufReader::new(output), patience, told: 0, runtime };
+        program
+            .demand("protocol_version")
+            .map_err(|reason| format!("{reason}; run it by hand to see its messages"))?;
+        Ok(program)
+    }
+
+    /// The reply to a command. The inner error is the program's refusal, and the outer its failure.
+    fn ask(&mut self, command: &str) -> Result<Result<String, String>, String> {
+        let exchange = async {
+            self.input.write_all(format!("{command}\n").as_bytes()).await?;
+            let (mut output, mut reply, mut line) =
+                ((&mut self.output).take(MAX_REPLY_BYTES), String::new(), Vec::new());
+            while output.read_until(b'\n', &mut line).await? > 0 {
+                let text = String::from_utf8_lossy(&line);
+                if !reply.is_empty() && text.trim().is_empty() {
+                    return Ok(reply);
+                }
+                if !reply.is_empty() || text.starts_with(['=', '?']) {
+                    reply += &text;
+                }
+                line.clear();
+            }
+            Err(std::io::Error::other(if output.limit() == 0 {
+                "it floods its output"
+            } else {
+                "it has exited"
+            }))
+        };
+        match self.runtime.block_on(async { timeout(self.patience, exchange).await }) {
+            Ok(Ok(reply)) if reply.starts_with('=') => Ok(Ok(reply[1..].trim().to_owned())),
+            Ok(Ok(reply)) => Ok(Err(reply[1..].trim().to_owned())),
+            Ok(Err(error)) => Err(format!("it did not answer `{command}` ({error})")),
+            Err(_) => Err(format!("it did not answer `{command}` within {:?}", self.patience)),
+        }
+    }
+
+    fn demand(&mut self, command: &str) -> Result<String, String> {
+        self.ask(command)?.map_err(|refusal| format!("it refused `{command}` ({refusal})"))
+    }
+
+    fn catch_up(&mut self, game: &Game) -> Result<(), String> {
+        for (color, mv) in game.moves().skip(self.told) {
+            self.demand(&format!("play {} {}", color.letter(), game.size().move_name(mv)))?;
+        }
+        self.told = game.turn();
+        Ok(())
+    }
+}
+
+impl Seat for Program {
+    fn begin(&mut self, setup: &Setup) -> Result<(), String> {
+        let size = setup.board.size();
+        self.demand(&match size.is_square() {
+            true => format!("boardsize {}", size.width()),
+            false => format!("boardsize {} {}", size.width(), size.height()),
+        })?;
+        self.demand("clear_board")?;
+        // GTP itself has no command for rules, so other programs must be given them as arguments.
+        if self.ask("known_command kata-set-rules")?.as_deref() == Ok("true") {
+            self.demand(&format!("kata-set-rules {}", setup.rules.to_json()))?;
+        }
+        self.demand(&format!("komi {}", setup.komi))?;
+        let stones: Vec<_> =
+            setup.board.stones(Color::Black).iter().map(|point| size.point_name(point)).collect();
+        if !stones.is_empty() {
+            self.demand(&format!("set_free_handicap {}", stones.join(" ")))?;
+        }
+        self.told = 0;
+        Ok(())
+    }
+
+    fn act(&mut self, game: &Game) -> Result<Action, String> {
+        self.catch_up(game)?;
+        let reply = self.demand(&format!("genmove {}", game.to_move().letter()))?;
+        self.told += 1;
+        if reply.eq_ignore_ascii_case("resign") {
+            return Ok(Action::Resign);
+        }
+        game.size()
+            .parse_move(&reply)
+            .map(Action::Play)
+            .map_err(|error| format!("it answered `genmove` badly: {error}"))
+    }
+
+    fn dead_stones(&mut self, game: &Game) -> Result<Option<PointSet>, String> {
+        self.catch_up(game)?;
+        let points = |reply: String| {
+            reply.split_whitespace().map(|word| game.size().parse_point(word).ok()).collect()
+        };
+        Ok(self.ask("final_status_list dead")?.ok().and_then(points))
+    }
+}
+
+impl Drop for Program {
+    fn drop(&mut self) {
+        self.runtime.block_on(async {
+            let quit = async { self.input.write_all(b"quit\n").await.and(self.child.wait().await) };
+            if timeout(Duration::from_secs(1), quit).await.is_err() {
+                _ = self.child.kill().await;
+            }
+        });
+    }
+}

@@ -1,0 +1,103 @@
+//! A match's score, and the difference in strength that it shows.
+
+use kosumi_rules::{Color, Outcome};
+use serde::{Deserialize, Serialize};
+
+/// The normal quantile of a 95% interval.
+pub(crate) const Z: f64 = 1.96;
+
+/// Results from the first player's side.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Score {
+    /// Games won.
+    pub wins: u32,
+    /// Games lost.
+    pub losses: u32,
+    /// Games that nobody won, which are half a point each.
+    pub draws: u32,
+    /// Those of the draws that were void and not counted.
+    pub no_results: u32,
+    /// Those of the wins and losses that a program's failure decided.
+    pub forfeits: u32,
+    /// Complete pairs, by their points: 0, ½, 1, 1½ and 2.
+    pub pairs: [u32; 5],
+}
+
+/// A difference in strength with its 95% interval. All three numbers are always finite.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Elo {
+    /// The estimate.
+    pub elo: f64,
+    /// The interval's lower end.
+    pub low: f64,
+    /// Its upper end.
+    pub high: f64,
+}
+
+/// The expected score of a player who is `elo` stronger.
+pub(crate) fn expected(elo: f64) -> f64 {
+    1.0 / (1.0 + 10_f64.powf(-elo / 400.0))
+}
+
+impl Score {
+    /// Adds the games from one opening: the first player's colour in each, and its outcome.
+    pub fn add_pair(&mut self, games: impl IntoIterator<Item = (Color, Outcome)>) {
+        let before = *self;
+        for (color, outcome) in games {
+            match outcome.winner() {
+                Some(winner) if winner == color => self.wins += 1,
+                Some(_) => self.losses += 1,
+                None => self.draws += 1,
+            }
+            self.no_results += u32::from(outcome == Outcome::NoResult);
+        }
+        if self.games() == before.games() + 2 {
+            self.pairs[(2.0 * (self.points() - before.points())) as usize] += 1;
+        }
+    }
+
+    /// Games played.
+    pub fn games(&self) -> u32 {
+        self.wins + self.losses + self.draws
+    }
+
+    /// A point for each win, and half for each draw.
+    pub fn points(&self) -> f64 {
+        f64::from(self.wins) + f64::from(self.draws) / 2.0
+    }
+
+    /// The first player's advantage. The interval is Wilson's, for as many independent games as
+    /// would vary as little as these pairs do.
+    pub fn elo(&self) -> Elo {
+        let games = f64::from(self.games());
+        let margin = 0.5 / (games + 1.0);
+        let mean = (self.points() / games.max(1.0)).clamp(margin, 1.0 - margin);
+
+        // Half a lost pair and half a won one keep a few like pairs from claiming certainty.
+        let counts = || {
+            self.pairs
+                .iter()
+                .zip([0.5, 0.0, 0.0, 0.0, 0.5])
+                .map(|(&count, prior)| f64::from(count) + prior)
+        };
+        let pairs: f64 = counts().sum();
+        let moment = |power| {
+            counts()
+                .zip(0..)
+                .map(|(count, x)| count * (f64::from(x) / 4.0).powi(power))
+                .sum::<f64>()
+                / pairs
+        };
+        let trials = moment(1) * (1.0 - moment(1)) / (moment(2) - moment(1).powi(2))
+            * (games / 2.0).max(0.5);
+
+        let shrink = Z * Z / trials;
+        let centre = (mean + shrink / 2.0) / (1.0 + shrink);
+        let reach = (shrink * (mean * (1.0 - mean) + shrink / 4.0)).sqrt() / (1.0 + shrink);
+        let [elo, low, high] = [mean, centre - reach, centre + reach]
+            .map(|score| 400.0 * (score / (1.0 - score)).log10());
+        Elo { elo, low, high }
+    }
+}

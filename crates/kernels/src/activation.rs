@@ -1,0 +1,72 @@
+//! Activation functions and their slopes.
+
+use crate::simd::Vector;
+
+/// The function applied to a layer's input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Activation {
+    /// `x`.
+    Identity,
+    /// `max(x, 0)`.
+    Relu,
+    /// `x * tanh(ln(1 + e^x))`.
+    Mish,
+}
+
+impl Activation {
+    /// The function's value, computed plainly.
+    pub fn of(self, x: f32) -> f32 {
+        match self {
+            Activation::Identity => x,
+            Activation::Relu => x.max(0.0),
+            Activation::Mish => x * x.exp().ln_1p().tanh(),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn apply<V: Vector>(self, x: V) -> V {
+        match self {
+            Activation::Identity => x,
+            Activation::Relu => V::zero().max(x),
+            Activation::Mish => x * tanh_softplus(exp(x)),
+        }
+    }
+
+    /// Turns a gradient at the function's value into one at its argument `x`.
+    #[inline(always)]
+    pub(crate) fn backward<V: Vector>(self, x: V, gradient: V) -> V {
+        match self {
+            Activation::Identity => gradient,
+            Activation::Relu => x.if_greater(V::zero(), gradient),
+            Activation::Mish => {
+                let (e, one) = (exp(x), V::splat(1.0));
+                let t = tanh_softplus(e);
+                gradient * (x * (one - t * t)).mul_add(e / (one + e), t)
+            }
+        }
+    }
+}
+
+/// `tanh(ln(1 + e))`, which is rational in `e`.
+#[inline(always)]
+fn tanh_softplus<V: Vector>(e: V) -> V {
+    let two = V::splat(2.0);
+    let n = e * (e + two);
+    n / (n + two)
+}
+
+/// `e^x` for `x` clamped to where mish still changes: a power of two times a Taylor polynomial.
+#[inline(always)]
+fn exp<V: Vector>(x: V) -> V {
+    /// Adding this rounds to a whole number, and leaves that number in the lowest bits.
+    const ROUNDER: f32 = 12_582_912.0;
+    let x = x.max(V::splat(-60.0)).min(V::splat(20.0));
+    let rounded = V::splat(ROUNDER).plus(std::f32::consts::LOG2_E, x);
+    let rest = x.plus(-std::f32::consts::LN_2, rounded - V::splat(ROUNDER));
+    let mut sum = V::splat(1.0 / 720.0);
+    for coefficient in [1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0] {
+        sum = sum.mul_add(rest, V::splat(coefficient));
+    }
+    sum * rounded.map(|lane| f32::from_bits(lane.to_bits().wrapping_add(127) << 23))
+}

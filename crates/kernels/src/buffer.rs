@@ -1,0 +1,64 @@
+//! Reusable memory that starts on a cache line.
+
+const LINE_BYTES: usize = 64;
+pub(crate) const LINE_FLOATS: usize = LINE_BYTES / size_of::<f32>();
+
+/// Floats that start on a cache line, so that no vector straddles two.
+#[derive(Debug, Default)]
+pub struct Buffer {
+    floats: Vec<f32>,
+    start: usize,
+    len: usize,
+}
+
+impl Buffer {
+    /// A copy of `values`.
+    pub fn from_slice(values: &[f32]) -> Buffer {
+        let mut buffer = Buffer::default();
+        buffer.resized(values.len()).copy_from_slice(values);
+        buffer
+    }
+
+    /// Sets the length, allocating only to grow. The contents are whatever was there.
+    pub fn resized(&mut self, len: usize) -> &mut [f32] {
+        if self.floats.len() < len + LINE_FLOATS {
+            self.floats = vec![0.0; len + LINE_FLOATS];
+            self.start = self.floats.as_ptr().align_offset(LINE_BYTES) % LINE_FLOATS;
+        }
+        self.len = len;
+        self
+    }
+
+    /// Sets the length and clears the contents.
+    pub fn zeroed(&mut self, len: usize) -> &mut [f32] {
+        self.resized(len).fill(0.0);
+        self
+    }
+}
+
+impl std::ops::Deref for Buffer {
+    type Target = [f32];
+
+    fn deref(&self) -> &[f32] {
+        &self.floats[self.start..][..self.len]
+    }
+}
+
+impl std::ops::DerefMut for Buffer {
+    fn deref_mut(&mut self) -> &mut [f32] {
+        &mut self.floats[self.start..][..self.len]
+    }
+}
+
+/// Working memory for the kernels. Keep one for each thread, and no call allocates once it has grown.
+#[derive(Debug, Default)]
+pub struct Scratch {
+    /// One board of activations, with a border where the layer needs one.
+    pub(crate) board: Buffer,
+    pub(crate) board_gradient: Buffer,
+    /// Some boards in the Winograd domain.
+    pub(crate) tiles: Buffer,
+    pub(crate) tile_gradients: Buffer,
+    pub(crate) weights: Buffer,
+    pub(crate) weight_gradients: Buffer,
+}

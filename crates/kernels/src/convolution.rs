@@ -1,0 +1,145 @@
+//! Dense convolutions, 1x1 and 3x3, with zero padding and no bias.
+
+use crate::input::{activate, activate_backward};
+use crate::simd::dispatch;
+use crate::winograd::Winograd;
+use crate::{
+    Buffer, CHANNEL_STEP, Dims, Input, InputGradients, Kernel, Matrix, Scratch, Write, multiply,
+};
+
+/// A convolution's weights, made ready for boards of one height and width.
+#[derive(Debug)]
+pub struct Convolution {
+    shape: Shape,
+    /// Nothing for a 1x1 convolution, which is a plain matrix product.
+    winograd: Option<Winograd>,
+    filter: Buffer,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Shape {
+    pub kernel: Kernel,
+    pub inputs: usize,
+    pub outputs: usize,
+}
+
+impl Convolution {
+    /// Whether there is a kernel for this `[side, inputs, outputs]`.
+    pub fn supports([side, inputs, outputs]: [usize; 3]) -> bool {
+        matches!(side, 1 | 3)
+            && inputs.is_multiple_of(CHANNEL_STEP)
+            && outputs.is_multiple_of(CHANNEL_STEP)
+    }
+
+    /// Prepares `weights`, laid out `[ky][kx][in][out]` for a `shape` of `[side, inputs, outputs]`.
+    /// It works on any board, and is fastest on those of `dims`.
+    ///
+    /// # Panics
+    /// If the shape is not [supported](Convolution::supports) or does not fit the weights.
+    pub fn new(kernel: Kernel, dims: Dims, shape: [usize; 3], weights: &[f32]) -> Convolution {
+        let (shape, winograd) = plan(kernel, dims, shape, weights);
+        let mut filter = Buffer::default();
+        match winograd {
+            Some(winograd) => winograd.filter(kernel, weights, &mut filter),
+            None => filter = Buffer::from_slice(weights),
+        }
+        Convolution { shape, winograd, filter }
+    }
+
+    /// The side of the tiles that cover a board of `dims`. Boards for which this is equal are
+    /// served equally well by one prepared convolution.
+    pub fn tile_side(dims: Dims) -> usize {
+        match Winograd::for_board(dims) {
+            Winograd::Three => 3,
+            Winograd::Four => 4,
+        }
+    }
+
+    /// Output channels.
+    pub fn outputs(&self) -> usize {
+        self.shape.outputs
+    }
+
+    /// Convolves `input` into `out`.
+    pub fn forward(&self, input: &Input, out: &mut [f32], write: Write, scratch: &mut Scratch) {
+        let (Shape { kernel, inputs, outputs }, dims) = (self.shape, input.dims);
+        assert_eq!((input.channels(), out.len()), (inputs, dims.points() * outputs));
+        if let Some(winograd) = self.winograd {
+            return winograd.forward(self.shape, &self.filter, input, out, write, scratch);
+        }
+        let activated = scratch.board.resized(dims.area() * inputs);
+        for (board, out) in out.chunks_exact_mut(dims.area() * outputs).enumerate() {
+            dispatch!(kernel, activate(input, board, activated, dims.width * inputs));
+            multiply(
+                kernel,
+                Matrix::new(activated, dims.area(), inputs),
+                &self.filter,
+                outputs,
+                out,
+                write,
+            );
+        }
+    }
+
+    /// Takes the `gradient` at a convolution's output back `into` its input, and returns that of
+    /// its `weights`. The first three arguments are as for [`Convolution::new`].
+    pub fn backward(
+        kernel: Kernel,
+        shape: [usize; 3],
+        weights: &[f32],
+        input: &Input,
+        gradient: &[f32],
+        into: &mut InputGradients,
+        scratch: &mut Scratch,
+    ) -> Vec<f32> {
+        let dims = input.dims;
+        let (shape @ Shape { inputs, outputs, .. }, winograd) = plan(kernel, dims, shape, weights);
+        assert_eq!((input.channels(), gradient.len()), (inputs, dims.points() * outputs));
+        if let Some(winograd) = winograd {
+            return winograd.backward(shape, weights, input, gradient, into, scratch);
+        }
+        let transposed = Buffer::from_slice(&transpose_each(weights, inputs, outputs));
+        let mut weight_gradient = vec![0.0; weights.len()];
+        let activated = scratch.board.resized(dims.area() * inputs);
+        for (board, gradient) in gradient.chunks_exact(dims.area() * outputs).enumerate() {
+            dispatch!(kernel, activate(input, board, activated, dims.width * inputs));
+            let by_channel = Matrix::new(activated, dims.area(), inputs).transposed();
+            multiply(kernel, by_channel, gradient, outputs, &mut weight_gradient, Write::Add);
+            multiply(
+                kernel,
+                Matrix::new(gradient, dims.area(), outputs),
+                &transposed,
+                inputs,
+                activated,
+                Write::Replace,
+            );
+            dispatch!(
+                kernel,
+                activate_backward(input, board, activated, dims.width * inputs, into)
+            );
+        }
+        weight_gradient
+    }
+}
+
+fn plan(
+    kernel: Kernel,
+    dims: Dims,
+    shape: [usize; 3],
+    weights: &[f32],
+) -> (Shape, Option<Winograd>) {
+    let [side, inputs, outputs] = shape;
+    assert!(Convolution::supports(shape) && weights.len() == side * side * inputs * outputs);
+    (Shape { kernel, inputs, outputs }, (side == 3).then(|| Winograd::for_board(dims)))
+}
+
+/// Transposes each `rows` by `columns` matrix in a run of them.
+pub(crate) fn transpose_each(matrices: &[f32], rows: usize, columns: usize) -> Vec<f32> {
+    let mut transposed = Vec::with_capacity(matrices.len());
+    for matrix in matrices.chunks_exact(rows * columns) {
+        for column in 0..columns {
+            transposed.extend(matrix.chunks_exact(columns).map(|row| row[column]));
+        }
+    }
+    transposed
+}

@@ -1,0 +1,242 @@
+//! 3x3 convolutions as a few large matrix products in the Winograd domain.
+
+mod tiling;
+mod transform;
+
+use std::ops::Range;
+
+use self::tiling::{Four, Three, Tiling};
+use self::transform::{Layout, filter, input, input_backward, output, output_backward};
+use crate::buffer::LINE_FLOATS;
+use crate::convolution::{Shape, transpose_each};
+use crate::input::{activate, activate_backward};
+use crate::simd::dispatch;
+use crate::{Buffer, Dims, Input, InputGradients, Kernel, Matrix, Scratch, Write, multiply};
+
+/// Boards go through in chunks whose tiles take about this many floats, to stay in the L2 cache.
+const CHUNK_FLOATS: usize = 96 * 1024;
+/// But with fewer tiles than this, fetching the weights would take longer than using them.
+const CHUNK_TILES: usize = 36;
+
+/// The tiling that needs the fewest products on a board.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Winograd {
+    Three,
+    Four,
+}
+
+impl Winograd {
+    pub fn for_board(dims: Dims) -> Winograd {
+        if tiles::<Three>(dims) * places::<Three>() <= tiles::<Four>(dims) * places::<Four>() {
+            Winograd::Three
+        } else {
+            Winograd::Four
+        }
+    }
+
+    /// Transforms `[ky][kx][in][out]` weights.
+    pub fn filter(self, kernel: Kernel, weights: &[f32], into: &mut Buffer) {
+        match self {
+            Winograd::Three => transform_filter::<Three>(kernel, weights, into),
+            Winograd::Four => transform_filter::<Four>(kernel, weights, into),
+        }
+    }
+
+    pub fn forward(
+        self,
+        shape: Shape,
+        filter: &[f32],
+        x: &Input,
+        out: &mut [f32],
+        write: Write,
+        scratch: &mut Scratch,
+    ) {
+        match self {
+            Winograd::Three => forward::<Three>(shape, filter, x, out, write, scratch),
+            Winograd::Four => forward::<Four>(shape, filter, x, out, write, scratch),
+        }
+    }
+
+    pub fn backward(
+        self,
+        shape: Shape,
+        weights: &[f32],
+        x: &Input,
+        gradient: &[f32],
+        into: &mut InputGradients,
+        scratch: &mut Scratch,
+    ) -> Vec<f32> {
+        match self {
+            Winograd::Three => backward::<Three>(shape, weights, x, gradient, into, scratch),
+            Winograd::Four => backward::<Four>(shape, weights, x, gradient, into, scratch),
+        }
+    }
+}
+
+fn tiles<T: Tiling>(dims: Dims) -> usize {
+    dims.height.div_ceil(T::OUT) * dims.width.div_ceil(T::OUT)
+}
+
+fn places<T: Tiling>() -> usize {
+    T::IN * T::IN
+}
+
+fn transform_filter<T: Tiling>(kernel: Kernel, weights: &[f32], into: &mut Buffer) {
+    let transformed = into.resized(weights.len() / 9 * places::<T>());
+    dispatch!(kernel, filter::<T, false>(weights, transformed));
+}
+
+/// How a batch is cut into chunks, and how their tiles lie in memory.
+struct Plan {
+    boards: usize,
+    chunk: usize,
+    stride: usize,
+    inputs: Layout,
+    outputs: Layout,
+}
+
+impl Plan {
+    fn new<T: Tiling>(shape: Shape, dims: Dims) -> Plan {
+        let board_floats = tiles::<T>(dims) * shape.inputs.max(shape.outputs);
+        let most = (CHUNK_FLOATS / (board_floats * places::<T>()))
+            .max(CHUNK_TILES.div_ceil(tiles::<T>(dims)));
+        let chunk = dims.boards.div_ceil(dims.boards.div_ceil(most));
+        // An odd number of cache lines, so that a tile's places fall into different cache sets.
+        let stride = ((chunk * board_floats / LINE_FLOATS) | 1) * LINE_FLOATS;
+        let layout = |channels| Layout::new::<T>(dims, channels, stride);
+        Plan {
+            boards: dims.boards,
+            chunk,
+            stride,
+            inputs: layout(shape.inputs),
+            outputs: layout(shape.outputs),
+        }
+    }
+
+    fn chunks(&self) -> impl Iterator<Item = Range<usize>> {
+        (0..self.boards).step_by(self.chunk).map(|first| first..self.boards.min(first + self.chunk))
+    }
+
+    /// Activates `boards`, one at a time inside the zeros of `padded`, and transforms them.
+    fn transform_inputs<T: Tiling>(
+        &self,
+        kernel: Kernel,
+        x: &Input,
+        boards: Range<usize>,
+        padded: &mut [f32],
+        tiles: &mut [f32],
+    ) {
+        let layout = self.inputs;
+        for (slot, board) in boards.enumerate() {
+            dispatch!(
+                kernel,
+                activate(x, board, &mut padded[layout.padded_origin()..], layout.padded_row)
+            );
+            dispatch!(
+                kernel,
+                input::<T>(layout, padded, &mut tiles[slot * layout.board_tiles_len()..])
+            );
+        }
+    }
+}
+
+fn forward<T: Tiling>(
+    shape: Shape,
+    filter: &[f32],
+    x: &Input,
+    out: &mut [f32],
+    write: Write,
+    scratch: &mut Scratch,
+) {
+    let Shape { kernel, inputs, outputs } = shape;
+    let plan = Plan::new::<T>(shape, x.dims);
+    let padded = scratch.board.zeroed(plan.inputs.padded_len());
+    // Each place's products overwrite the inputs of the place before, which halves the memory.
+    let matrices = scratch.tiles.resized((places::<T>() + 1) * plan.stride);
+    for boards in plan.chunks() {
+        plan.transform_inputs::<T>(kernel, x, boards.clone(), padded, &mut matrices[plan.stride..]);
+        let rows = boards.len() * tiles::<T>(x.dims);
+        for (place, weights) in filter.chunks_exact(inputs * outputs).enumerate() {
+            let (products, values) = matrices[place * plan.stride..].split_at_mut(plan.stride);
+            multiply(
+                kernel,
+                Matrix::new(values, rows, inputs),
+                weights,
+                outputs,
+                products,
+                Write::Replace,
+            );
+        }
+        for (slot, board) in boards.enumerate() {
+            let products = &matrices[slot * plan.outputs.board_tiles_len()..];
+            let out = &mut out[board * x.dims.area() * outputs..];
+            dispatch!(kernel, output::<T>(plan.outputs, products, out, write));
+        }
+    }
+}
+
+/// Both gradients share one transform of the output's. The input is transformed again rather than
+/// kept from the forward pass: its tiles are nearly three times its size, and would leave the cache.
+fn backward<T: Tiling>(
+    shape: Shape,
+    weights: &[f32],
+    x: &Input,
+    gradient: &[f32],
+    into: &mut InputGradients,
+    scratch: &mut Scratch,
+) -> Vec<f32> {
+    let Shape { kernel, inputs, outputs } = shape;
+    let plan = Plan::new::<T>(shape, x.dims);
+    let mut taps = transpose_each(weights, inputs, outputs);
+    transform_filter::<T>(kernel, &taps, &mut scratch.weights);
+    let padded = scratch.board.zeroed(plan.inputs.padded_len());
+    let values = scratch.tiles.resized(places::<T>() * plan.stride);
+    let gradients = scratch.tile_gradients.resized(places::<T>() * plan.stride);
+    let filter_gradient = scratch.weight_gradients.resized(places::<T>() * inputs * outputs);
+
+    for boards in plan.chunks() {
+        plan.transform_inputs::<T>(kernel, x, boards.clone(), padded, values);
+        for (slot, board) in boards.clone().enumerate() {
+            let from = &gradient[board * x.dims.area() * outputs..];
+            let to = &mut gradients[slot * plan.outputs.board_tiles_len()..];
+            dispatch!(kernel, output_backward::<T>(plan.outputs, from, to));
+        }
+        let rows = boards.len() * tiles::<T>(x.dims);
+        let write = if boards.start == 0 { Write::Replace } else { Write::Add };
+        for place in 0..places::<T>() {
+            let (values, gradients) =
+                (&mut values[place * plan.stride..], &gradients[place * plan.stride..]);
+            let at = place * inputs * outputs;
+            let transposed = Matrix::new(values, rows, inputs).transposed();
+            multiply(kernel, transposed, gradients, outputs, &mut filter_gradient[at..], write);
+            multiply(
+                kernel,
+                Matrix::new(gradients, rows, outputs),
+                &scratch.weights[at..],
+                inputs,
+                values,
+                Write::Replace,
+            );
+        }
+        for (slot, board) in boards.enumerate() {
+            let (layout, summed) =
+                (plan.inputs, scratch.board_gradient.zeroed(plan.inputs.padded_len()));
+            dispatch!(
+                kernel,
+                input_backward::<T>(layout, &values[slot * layout.board_tiles_len()..], summed)
+            );
+            dispatch!(
+                kernel,
+                activate_backward(
+                    x,
+                    board,
+                    &summed[layout.padded_origin()..],
+                    layout.padded_row,
+                    into
+                )
+            );
+        }
+    }
+    dispatch!(kernel, filter::<T, true>(filter_gradient, &mut taps));
+    taps
+}

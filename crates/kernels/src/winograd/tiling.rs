@@ -1,0 +1,165 @@
+//! The one-dimensional Winograd transforms, and how they become two-dimensional.
+//!
+//! A tile of outputs is `Aᵀ [(G g Gᵀ) ∘ (Bᵀ d B)] A`, for a filter `g` and inputs `d` (Lavin and
+//! Gray, "Fast Algorithms for Convolutional Neural Networks", 2016). Gradients run through the
+//! transposes of the same matrices.
+
+use crate::simd::Vector;
+
+/// The longest side of a tile. Shorter lines leave the rest of their array unused.
+pub(super) const MAX_SIDE: usize = 6;
+pub(super) type Line<V> = [V; MAX_SIDE];
+
+pub(super) trait Tiling {
+    /// The side of a tile of outputs.
+    const OUT: usize;
+    /// The side of a tile of inputs, and of one in the Winograd domain.
+    const IN: usize = Self::OUT + 2;
+    /// `G`.
+    const FILTER: [[f32; 3]; MAX_SIDE];
+
+    /// `Bᵀ`.
+    fn input<V: Vector>(d: Line<V>) -> Line<V>;
+    /// `B`.
+    fn input_backward<V: Vector>(r: Line<V>) -> Line<V>;
+    /// `Aᵀ`.
+    fn output<V: Vector>(m: Line<V>) -> Line<V>;
+    /// `A`.
+    fn output_backward<V: Vector>(y: Line<V>) -> Line<V>;
+}
+
+/// F(3x3, 3x3), at the points 0, 1, -1, 2 and infinity. Nine tiles cover 9x9 exactly.
+pub(super) struct Three;
+
+impl Tiling for Three {
+    const OUT: usize = 3;
+    const FILTER: [[f32; 3]; MAX_SIDE] = [
+        [0.5, 0.0, 0.0],
+        [-0.5, -0.5, -0.5],
+        [-1.0 / 6.0, 1.0 / 6.0, -1.0 / 6.0],
+        [1.0 / 6.0, 1.0 / 3.0, 2.0 / 3.0],
+        [0.0, 0.0, 1.0],
+        [0.0; 3],
+    ];
+
+    #[inline(always)]
+    fn input<V: Vector>([d0, d1, d2, d3, d4, unused]: Line<V>) -> Line<V> {
+        let (s, t) = (d3 - d1, d3 - d2);
+        [
+            s.plus(2.0, d0 - d2),
+            t.plus(-2.0, d1),
+            t.plus(2.0, d1 - d2),
+            s,
+            (d4 - d2).plus(-2.0, s),
+            unused,
+        ]
+    }
+
+    #[inline(always)]
+    fn input_backward<V: Vector>([r0, r1, r2, r3, r4, unused]: Line<V>) -> Line<V> {
+        let (s, t) = (r4 + r4 - r0 - r3, r1 + r2);
+        [r0 + r0, s.plus(2.0, r2 - r1), (V::zero() - t - r4).plus(-2.0, r0 + r2), t - s, r4, unused]
+    }
+
+    #[inline(always)]
+    fn output<V: Vector>([m0, m1, m2, m3, m4, unused]: Line<V>) -> Line<V> {
+        let s = m1 + m2;
+        [m0 + m3 + s, (m1 - m2).plus(2.0, m3), (s + m4).plus(4.0, m3), unused, unused, unused]
+    }
+
+    #[inline(always)]
+    fn output_backward<V: Vector>([y0, y1, y2, .., unused]: Line<V>) -> Line<V> {
+        let s = y0 + y2;
+        [y0, s + y1, s - y1, y0.plus(2.0, y1).plus(4.0, y2), y2, unused]
+    }
+}
+
+/// F(4x4, 3x3), at the points 0, 1, -1, 2, -2 and infinity.
+pub(super) struct Four;
+
+impl Tiling for Four {
+    const OUT: usize = 4;
+    const FILTER: [[f32; 3]; MAX_SIDE] = [
+        [0.25, 0.0, 0.0],
+        [-1.0 / 6.0, -1.0 / 6.0, -1.0 / 6.0],
+        [-1.0 / 6.0, 1.0 / 6.0, -1.0 / 6.0],
+        [1.0 / 24.0, 1.0 / 12.0, 1.0 / 6.0],
+        [1.0 / 24.0, -1.0 / 12.0, 1.0 / 6.0],
+        [0.0, 0.0, 1.0],
+    ];
+
+    #[inline(always)]
+    fn input<V: Vector>([d0, d1, d2, d3, d4, d5]: Line<V>) -> Line<V> {
+        let (even, odd) = (d4.plus(-4.0, d2), d3.plus(-4.0, d1));
+        let (s, t) = (d4 - d2, d3 - d1);
+        [
+            s.plus(4.0, d0 - d2),
+            even + odd,
+            even - odd,
+            s.plus(2.0, t),
+            s.plus(-2.0, t),
+            (d5 - d3).plus(-4.0, t),
+        ]
+    }
+
+    #[inline(always)]
+    fn input_backward<V: Vector>([r0, r1, r2, r3, r4, r5]: Line<V>) -> Line<V> {
+        let (sum_1, sum_2, odd_1, odd_2) = (r1 + r2, r3 + r4, r1 - r2, r3 - r4);
+        let four = V::splat(4.0);
+        [
+            r0 * four,
+            ((r5 - odd_1) * four).plus(-2.0, odd_2),
+            (V::zero() - sum_2).plus(-4.0, sum_1).plus(-5.0, r0),
+            odd_1.plus(2.0, odd_2).plus(-5.0, r5),
+            r0 + sum_1 + sum_2,
+            r5,
+        ]
+    }
+
+    #[inline(always)]
+    fn output<V: Vector>([m0, m1, m2, m3, m4, m5]: Line<V>) -> Line<V> {
+        let (sum_1, sum_2, odd_1, odd_2) = (m1 + m2, m3 + m4, m1 - m2, m3 - m4);
+        [
+            m0 + sum_1 + sum_2,
+            odd_1.plus(2.0, odd_2),
+            sum_1.plus(4.0, sum_2),
+            (odd_1 + m5).plus(8.0, odd_2),
+            m0,
+            m0,
+        ]
+    }
+
+    #[inline(always)]
+    fn output_backward<V: Vector>([y0, y1, y2, y3, ..]: Line<V>) -> Line<V> {
+        let (even_1, odd_1, even_2, odd_2) = (y0 + y2, y1 + y3, y0.plus(4.0, y2), y1.plus(4.0, y3));
+        [y0, even_1 + odd_1, even_1 - odd_1, even_2.plus(2.0, odd_2), even_2.plus(-2.0, odd_2), y3]
+    }
+}
+
+/// Applies a one-dimensional `transform` down the columns of a tile of side `from`, then along its
+/// rows, giving a tile of side `to`. `read` and `write` take a row and a column.
+#[inline(always)]
+pub(super) fn both_ways<V: Vector>(
+    (from, to): (usize, usize),
+    transform: impl Fn(Line<V>) -> Line<V>,
+    read: impl Fn(usize, usize) -> V,
+    mut write: impl FnMut(usize, usize, V),
+) {
+    let mut half = [[V::zero(); MAX_SIDE]; MAX_SIDE];
+    for x in 0..from {
+        let mut column = [V::zero(); MAX_SIDE];
+        for y in 0..from {
+            column[y] = read(y, x);
+        }
+        let column = transform(column);
+        for y in 0..to {
+            half[y][x] = column[y];
+        }
+    }
+    for y in 0..to {
+        let row = transform(half[y]);
+        for x in 0..to {
+            write(y, x, row[x]);
+        }
+    }
+}

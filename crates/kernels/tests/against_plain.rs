@@ -1,0 +1,233 @@
+//! Every kernel, on every instruction set that runs here, against the direct sum.
+
+use kosumi_kernels::{
+    Activation, Convolution, Dims, Input, InputGradients, Kernel, Matrix, Scratch,
+    SparseConvolution, Write, multiply, plain, pool, pool_backward,
+};
+use rand::rngs::StdRng;
+use rand::{RngExt, SeedableRng};
+
+/// Both tilings, tiles that hang over the edge, rectangles, and batches of several chunks.
+const BATCHES: [Dims; 6] = [
+    Dims { boards: 1, height: 2, width: 2 },
+    Dims { boards: 13, height: 9, width: 9 },
+    Dims { boards: 3, height: 5, width: 5 },
+    Dims { boards: 2, height: 7, width: 11 },
+    Dims { boards: 1, height: 13, width: 13 },
+    Dims { boards: 3, height: 19, width: 19 },
+];
+const SHAPES: [[usize; 3]; 5] = [[3, 16, 32], [3, 48, 48], [3, 32, 80], [1, 64, 16], [1, 16, 128]];
+const ACTIVATIONS: [Activation; 3] = [Activation::Relu, Activation::Mish, Activation::Identity];
+
+fn noise(rng: &mut StdRng, len: usize) -> Vec<f32> {
+    (0..len).map(|_| rng.random_range(-1.0..1.0)).collect()
+}
+
+#[track_caller]
+fn assert_close(fast: &[f32], plain: &[f32], case: &str) {
+    assert_eq!(fast.len(), plain.len(), "{case}");
+    let largest = plain.iter().fold(0.0_f32, |most, x| most.max(x.abs()));
+    for (i, (a, b)) in fast.iter().zip(plain).enumerate() {
+        assert!((a - b).abs() <= 2e-5 * largest, "{case}: {a} against {b} at {i}");
+    }
+}
+
+fn dot(a: &[f32], b: &[f32]) -> f64 {
+    a.iter().zip(b).map(|(&a, &b)| f64::from(a) * f64::from(b)).sum()
+}
+
+/// The parts of an input: values, scale and shift.
+fn parts(rng: &mut StdRng, dims: Dims, channels: usize, shift_by_board: bool) -> [Vec<f32>; 3] {
+    let shift_rows = if shift_by_board { dims.boards } else { 1 };
+    [dims.points() * channels, channels, shift_rows * channels].map(|len| noise(rng, len))
+}
+
+fn input(dims: Dims, [values, scale, shift]: &[Vec<f32>; 3], activation: Activation) -> Input<'_> {
+    Input::new(dims, values, scale, shift, activation)
+}
+
+/// Checks `gradient` against a central difference of `loss` along a random direction from `at`.
+#[track_caller]
+fn assert_gradient(
+    rng: &mut StdRng,
+    at: &[f32],
+    gradient: &[f32],
+    step: f32,
+    loss: impl Fn(Vec<f32>) -> f64,
+) {
+    let direction = noise(rng, at.len());
+    let moved = |by: f32| loss(at.iter().zip(&direction).map(|(x, d)| x + by * d).collect());
+    let slope = (moved(step) - moved(-step)) / f64::from(2.0 * step);
+    let (claimed, typical) = (dot(gradient, &direction), dot(gradient, gradient).sqrt());
+    assert!((slope - claimed).abs() < 0.02 * typical, "slope {slope} against {claimed}");
+}
+
+#[test]
+fn matrix_products_match() {
+    let rng = &mut StdRng::seed_from_u64(1);
+    for rows in 1..=20 {
+        for columns in (16..=128).step_by(16) {
+            let (left, right) = (noise(rng, rows * 7), noise(rng, 7 * columns));
+            let expected = plain::convolve(
+                Dims { boards: rows, height: 1, width: 1 },
+                [1, 7, columns],
+                &right,
+                &left,
+            );
+            let by_column: Vec<f32> =
+                (0..rows * 7).map(|i| left[i % rows * 7 + i / rows]).collect();
+            for kernel in Kernel::available() {
+                for left in
+                    [Matrix::new(&left, rows, 7), Matrix::new(&by_column, 7, rows).transposed()]
+                {
+                    let mut out = vec![9.0; rows * columns];
+                    multiply(kernel, left, &right, columns, &mut out, Write::Replace);
+                    assert_close(&out, &expected, &format!("{kernel} {rows}x{columns}"));
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn convolutions_match_and_add_to_a_skip() {
+    let (rng, scratch) = (&mut StdRng::seed_from_u64(2), &mut Scratch::default());
+    for (case, (dims, shape)) in
+        BATCHES.into_iter().flat_map(|dims| SHAPES.map(|shape| (dims, shape))).enumerate()
+    {
+        let [side, inputs, outputs] = shape;
+        let (weights, parts) =
+            (noise(rng, side * side * inputs * outputs), parts(rng, dims, inputs, case % 2 == 0));
+        let input = input(dims, &parts, ACTIVATIONS[case % 3]);
+        let expected = plain::convolve(dims, shape, &weights, &plain::activate(&input));
+        let doubled: Vec<f32> = expected.iter().map(|x| 2.0 * x).collect();
+        for kernel in Kernel::available() {
+            let convolution = Convolution::new(kernel, dims, shape, &weights);
+            let mut out = noise(rng, expected.len());
+            convolution.forward(&input, &mut out, Write::Replace, scratch);
+            assert_close(&out, &expected, &format!("{kernel} {dims:?} {shape:?}"));
+            convolution.forward(&input, &mut out, Write::Add, scratch);
+            assert_close(&out, &doubled, &format!("{kernel} {dims:?} {shape:?}, added"));
+        }
+    }
+}
+
+#[test]
+fn convolution_gradients_match_finite_differences() {
+    let (rng, scratch) = (&mut StdRng::seed_from_u64(3), &mut Scratch::default());
+    for (case, dims) in BATCHES.into_iter().enumerate() {
+        for shape @ [side, inputs, outputs] in [[3, 32, 16], [1, 16, 32]] {
+            let (weights, parts) = (
+                noise(rng, side * side * inputs * outputs),
+                parts(rng, dims, inputs, case % 2 == 0),
+            );
+            let above = noise(rng, dims.points() * outputs);
+            let loss = |weights: &[f32], parts: &[Vec<f32>; 3]| {
+                dot(
+                    &above,
+                    &plain::convolve(
+                        dims,
+                        shape,
+                        weights,
+                        &plain::activate(&input(dims, parts, Activation::Mish)),
+                    ),
+                )
+            };
+            for kernel in Kernel::available() {
+                let mut gradients = parts.clone().map(|part| vec![0.0; part.len()]);
+                let [values, scale, shift] = &mut gradients;
+                let (x, into) = (
+                    input(dims, &parts, Activation::Mish),
+                    &mut InputGradients { values, scale, shift },
+                );
+                let of_weights =
+                    Convolution::backward(kernel, shape, &weights, &x, &above, into, scratch);
+                assert_gradient(rng, &weights, &of_weights, 0.01, |weights| loss(&weights, &parts));
+                for part in 0..3 {
+                    assert_gradient(rng, &parts[part], &gradients[part], 0.01, |moved| {
+                        let mut parts = parts.clone();
+                        parts[part] = moved;
+                        loss(&weights, &parts)
+                    });
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn pooling_matches_on_some_channels_of_a_wider_map() {
+    let (rng, scratch) = (&mut StdRng::seed_from_u64(4), &mut Scratch::default());
+    for (dims, activation) in BATCHES.into_iter().zip(ACTIVATIONS.into_iter().cycle()) {
+        let values: Vec<f32> = noise(rng, dims.points() * 64).iter().map(|x| x * 30.0).collect();
+        let (scale, shift) = (noise(rng, 32), noise(rng, 32));
+        let input = Input::channels_from(16, dims, &values, &scale, &shift, activation);
+        for kernel in Kernel::available() {
+            let mut out = vec![0.0; dims.boards * 64];
+            pool(kernel, &input, &mut out, scratch);
+            assert_close(
+                &out,
+                &plain::pool(dims, &plain::activate(&input)),
+                &format!("{kernel} {dims:?}"),
+            );
+        }
+    }
+}
+
+#[test]
+fn a_shared_maximum_gets_its_gradient_once() {
+    let dims = Dims { boards: 1, height: 2, width: 2 };
+    let values: Vec<f32> = [-1.0, 3.0, 3.0, 2.0].iter().flat_map(|&x| [x; 16]).collect();
+    let input = Input::new(dims, &values, &[2.0; 16], &[0.0; 16], Activation::Relu);
+    for kernel in Kernel::available() {
+        let (mut values, mut scale, mut shift) = ([0.0; 64], [0.0; 16], [0.0; 16]);
+        let into =
+            &mut InputGradients { values: &mut values, scale: &mut scale, shift: &mut shift };
+        pool_backward(
+            kernel,
+            &input,
+            &[[4.0; 16], [10.0; 16]].concat(),
+            into,
+            &mut Scratch::default(),
+        );
+        assert_eq!(
+            [values[0], values[16], values[32], values[48]],
+            [0.0, 22.0, 2.0, 2.0],
+            "{kernel}"
+        );
+        assert_eq!((scale[0], shift[0]), (38.0, 13.0), "{kernel}");
+    }
+}
+
+#[test]
+fn sparse_convolutions_and_their_gradients_match() {
+    let (rng, scratch) = (&mut StdRng::seed_from_u64(5), &mut Scratch::default());
+    for (dims, side) in BATCHES.into_iter().zip([1, 3, 5].into_iter().cycle()) {
+        let shape = [side, 22, 32];
+        let bits: Vec<u32> =
+            (0..dims.points()).map(|_| rng.random::<u32>() & rng.random::<u32>()).collect();
+        let (weights, bias) = (noise(rng, side * side * 22 * 32), noise(rng, dims.boards * 32));
+        let direct = |weights: &[f32], bias: &[f32]| -> Vec<f32> {
+            let sums = plain::convolve(dims, shape, weights, &plain::unpack(&bits, 22));
+            sums.iter()
+                .enumerate()
+                .map(|(i, sum)| sum + bias[i / (dims.area() * 32) * 32 + i % 32])
+                .collect()
+        };
+        let above = noise(rng, dims.points() * 32);
+        for kernel in Kernel::available() {
+            let mut out = vec![0.0; above.len()];
+            SparseConvolution::new(kernel, shape, &weights)
+                .forward(dims, &bits, &bias, &mut out, scratch);
+            assert_close(&out, &direct(&weights, &bias), &format!("{kernel} {dims:?}"));
+            let (of_weights, of_bias) =
+                SparseConvolution::backward(kernel, shape, dims, &bits, &above, scratch);
+            assert_gradient(rng, &weights, &of_weights, 1.0, |weights| {
+                dot(&above, &direct(&weights, &bias))
+            });
+            assert_gradient(rng, &bias, &of_bias, 1.0, |bias| {
+                dot(&above, &direct(&weights, &bias))
+            });
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! Inference on the CPU, straight on the SIMD kernels.
+
+mod forward;
+mod prepare;
+
+use std::collections::VecDeque;
+use std::sync::{Arc, OnceLock};
+
+use kosumi_kernels::{Convolution, Dims, Kernel};
+
+use self::forward::Workspace;
+use self::prepare::Prepared;
+use crate::{Evaluator, Inputs, Network, Outputs, Weights};
+
+/// Weights that run on the CPU. Clones share them.
+#[derive(Clone)]
+pub struct CpuNetwork(Arc<Shared>);
+
+struct Shared {
+    weights: Weights,
+    kernel: Kernel,
+    /// One for each Winograd tiling, made when a board first needs it.
+    prepared: [OnceLock<Prepared>; 2],
+}
+
+impl CpuNetwork {
+    /// On the best kernel, or the one that `KOSUMI_KERNEL` names.
+    pub fn new(weights: Weights) -> CpuNetwork {
+        CpuNetwork::with_kernel(weights, Kernel::detect())
+    }
+
+    /// On a given kernel.
+    pub fn with_kernel(weights: Weights, kernel: Kernel) -> CpuNetwork {
+        CpuNetwork(Arc::new(Shared { weights, kernel, prepared: Default::default() }))
+    }
+
+    /// The weights.
+    pub fn weights(&self) -> &Weights {
+        &self.0.weights
+    }
+}
+
+impl Network for CpuNetwork {
+    fn evaluator(&self) -> Box<dyn Evaluator> {
+        Box::new(CpuEvaluator {
+            network: self.clone(),
+            workspace: Workspace::default(),
+            answered: VecDeque::new(),
+            spare: Outputs::default(),
+        })
+    }
+}
+
+/// Answers each batch as it is submitted.
+struct CpuEvaluator {
+    network: CpuNetwork,
+    workspace: Workspace,
+    answered: VecDeque<Outputs>,
+    spare: Outputs,
+}
+
+impl Evaluator for CpuEvaluator {
+    fn submit(&mut self, inputs: &Inputs) {
+        let Shared { weights, kernel, prepared } = &*self.network.0;
+        let dims = Dims {
+            boards: inputs.len(),
+            height: inputs.size().height(),
+            width: inputs.size().width(),
+        };
+        let prepared = prepared[Convolution::tile_side(dims) % 2]
+            .get_or_init(|| Prepared::new(weights, *kernel, dims));
+        let mut outputs = std::mem::take(&mut self.spare);
+        outputs.clear();
+        self.workspace.run(prepared, dims, inputs, &mut outputs);
+        self.answered.push_back(outputs);
+    }
+
+    fn collect(&mut self, into: &mut Outputs) {
+        self.spare =
+            std::mem::replace(into, self.answered.pop_front().expect("a batch was submitted"));
+    }
+}

@@ -1,0 +1,81 @@
+//! What the network thinks of a position.
+
+use std::ops::Neg;
+
+use kosumi_rules::{Color, Move, Outcome};
+
+/// How good a position is for one player. Negating it gives the other player's view.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Value {
+    /// The chance of winning. A draw counts as half a win and half a loss.
+    pub win: f32,
+    /// The chance of losing. What these two leave over is the chance of no result.
+    pub loss: f32,
+    /// The expected final margin in points, komi included.
+    pub score: f32,
+    /// The change of komi that would make the game even.
+    pub lead: f32,
+}
+
+impl Value {
+    /// A finished game, for `player`.
+    pub fn of_outcome(outcome: Outcome, player: Color) -> Value {
+        let (win, loss) = match outcome.winner() {
+            Some(winner) => (f32::from(winner == player), f32::from(winner != player)),
+            None if outcome == Outcome::NoResult => (0.0, 0.0),
+            None => (0.5, 0.5),
+        };
+        let score = outcome.margin(player).unwrap_or(0.0);
+        Value { win, loss, score, lead: score }
+    }
+
+    /// The chance of winning minus that of losing, from -1 to 1.
+    pub fn expected_result(self) -> f32 {
+        self.win - self.loss
+    }
+}
+
+impl Neg for Value {
+    type Output = Value;
+
+    fn neg(self) -> Value {
+        Value { win: self.loss, loss: self.win, score: -self.score, lead: -self.lead }
+    }
+}
+
+/// The network's view of a position, for the side to move.
+#[derive(Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Evaluation {
+    /// Every legal move with its probability: points in index order, then the pass.
+    pub policy: Vec<(Move, f32)>,
+    /// The outlook.
+    pub value: Value,
+    /// The expected square of the final margin.
+    pub score_square: f32,
+    /// For each point, from -1 (the opponent's) to 1 (the mover's). Empty unless asked for.
+    pub ownership: Vec<f32>,
+    /// See [`RawValue::uncertainty`](crate::RawValue::uncertainty).
+    pub uncertainty: Option<[f32; 3]>,
+}
+
+impl Evaluation {
+    /// One made up, for a test or a stand-in network.
+    pub fn new(policy: Vec<(Move, f32)>, value: Value) -> Evaluation {
+        Evaluation { policy, value, ..Evaluation::default() }
+    }
+}
+
+impl Clone for Evaluation {
+    fn clone(&self) -> Evaluation {
+        Evaluation { policy: self.policy.clone(), ownership: self.ownership.clone(), ..*self }
+    }
+
+    /// Keeps the vectors' memory, so that filling a cache allocates nothing once it is warm.
+    fn clone_from(&mut self, other: &Evaluation) {
+        self.policy.clone_from(&other.policy);
+        self.ownership.clone_from(&other.ownership);
+        (self.value, self.score_square, self.uncertainty) =
+            (other.value, other.score_square, other.uncertainty);
+    }
+}

@@ -1,0 +1,40 @@
+//! The network: its inputs, its architecture, its weights and their files, and inference on a CPU.
+//!
+//! Inputs and layer kinds are KataGo's, so KataGo's public nets load too. An [`Encoder`] turns a
+//! game into [`Features`], an [`Evaluator`] turns a batch of those into raw [`Outputs`], and a
+//! [`Query`] reads an [`Evaluation`] out of them. [`evaluate`] does all three for one position.
+//!
+//! ```
+//! use kosumi_net::{Architecture, CpuNetwork, Network, Weights, evaluate};
+//! use kosumi_rules::{Game, Rules, Setup, Size, Symmetry};
+//!
+//! let weights = Weights::random("2x16".parse::<Architecture>()?, 1);
+//! let mut evaluator = CpuNetwork::new(weights).evaluator();
+//! let game = Game::new(Setup::new(Size::NINE, Rules::CHINESE));
+//! let evaluation = evaluate(&mut *evaluator, &game, Symmetry::IDENTITY);
+//! assert_eq!(evaluation.policy.len(), 82, "81 points and a pass");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod architecture;
+mod batch;
+mod cpu;
+mod evaluation;
+mod features;
+mod file;
+mod katago;
+pub mod layers;
+mod query;
+mod weights;
+
+pub use architecture::{
+    Activation, Architecture, ArchitectureError, Block, ErrorForm, PolicyHead, ValueHead,
+};
+pub use batch::{Evaluator, Inputs, Network, Outputs, RawValue, evaluate};
+pub use cpu::CpuNetwork;
+pub use evaluation::{Evaluation, Value};
+pub use features::{Encoder, Features, GLOBALS, PLANES};
+pub use file::{Attachment, WeightsError};
+pub use kosumi_kernels::{Kernel, UnknownKernel};
+pub use query::Query;
+pub use weights::{Provenance, Weights};

@@ -1,0 +1,130 @@
+//! A position on its way to the network: what is needed to look it up, and to read the answer.
+
+use std::hash::{Hash, Hasher};
+
+use kosumi_rules::{Game, KoRule, Liberties, Move, Phase, PointSet, Scoring, Size, Symmetry};
+
+use crate::{Evaluation, Outputs, Value};
+
+/// What is known of a position before the network sees it.
+#[derive(Clone, Copy, Debug)]
+pub struct Query {
+    pub(crate) liberties: Liberties,
+    pub(crate) ko_bans: PointSet,
+    legal: PointSet,
+    size: Size,
+    can_be_void: bool,
+    key: u64,
+}
+
+impl Query {
+    /// For the present position of `game`.
+    pub fn new(game: &Game) -> Query {
+        let (rules, liberties) = (game.rules(), game.board().liberties());
+        let ko_bans = game.ko_bans(&liberties);
+        let mut key = hash_of((
+            (game.board(), game.to_move(), ko_bans, rules, game.effective_komi().to_bits()),
+            (game.phase(), game.passes(), game.pass_would_end_phase(), game.button_is_open()),
+        ));
+        if game.phase() != Phase::Main {
+            key = hash_of((key, game.ko_blocked(), game.board_at_phase_start()));
+        }
+        Query {
+            liberties,
+            ko_bans,
+            legal: game.legal_points_given(&liberties, ko_bans),
+            size: game.size(),
+            can_be_void: rules.ko == KoRule::Simple || rules.scoring == Scoring::Territory,
+            key,
+        }
+    }
+
+    /// A hash of everything the network is shown except the order of the last moves, so that
+    /// positions which transpose can share an evaluation.
+    pub fn key(&self) -> u64 {
+        self.key
+    }
+
+    /// Reads entry `index` of `outputs`, whose input was turned by `symmetry`. Ownership is left
+    /// empty unless asked for.
+    pub fn read(
+        &self,
+        outputs: &Outputs,
+        index: usize,
+        symmetry: Symmetry,
+        ownership: bool,
+        into: &mut Evaluation,
+    ) {
+        let (logits, area) = (outputs.policy(index), self.size.area());
+        into.policy.clear();
+        for (point, image) in self.size.points().zip(symmetry.images(self.size)) {
+            if self.legal.contains(point) {
+                into.policy.push((Move::Play(point), logits[image.index()]));
+            }
+        }
+        into.policy.push((Move::Pass, logits[area]));
+        softmax(&mut into.policy, |entry| &mut entry.1);
+
+        into.ownership.clear();
+        if ownership {
+            into.ownership.extend(
+                symmetry
+                    .images(self.size)
+                    .map(|image| outputs.ownership(index)[image.index()].tanh()),
+            );
+        }
+
+        let raw = outputs.values[index];
+        let mut chances = raw.outcome_logits;
+        if !self.can_be_void {
+            chances[2] = f32::NEG_INFINITY;
+        }
+        softmax(&mut chances, |chance| chance);
+        let [win, loss, void] = chances;
+        into.value =
+            Value { win, loss, score: (1.0 - void) * raw.score, lead: (1.0 - void) * raw.lead };
+        into.score_square = (1.0 - void) * (raw.score.powi(2) + raw.score_spread.powi(2));
+        into.uncertainty = raw.uncertainty;
+    }
+}
+
+fn softmax<T>(entries: &mut [T], number: impl Fn(&mut T) -> &mut f32) {
+    let highest = entries.iter_mut().fold(f32::MIN, |highest, entry| highest.max(*number(entry)));
+    let mut total = 0.0;
+    for entry in entries.iter_mut().map(&number) {
+        *entry = (*entry - highest).exp();
+        total += *entry;
+    }
+    let share = total.recip();
+    entries.iter_mut().for_each(|entry| *number(entry) *= share);
+}
+
+/// A quick hash that is the same in every process, so that a seeded search repeats.
+pub(crate) fn hash_of(value: impl Hash) -> u64 {
+    struct Folding(u64);
+
+    impl Hasher for Folding {
+        fn write(&mut self, bytes: &[u8]) {
+            for chunk in bytes.chunks(8) {
+                self.write_u64(chunk.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)));
+            }
+        }
+
+        fn write_u64(&mut self, word: u64) {
+            let product = u128::from(self.0 ^ word) * 0x9e37_79b9_7f4a_7c15;
+            self.0 = (product >> 64) as u64 ^ product as u64;
+        }
+
+        fn write_usize(&mut self, word: usize) {
+            self.write_u64(word as u64);
+        }
+
+        fn finish(&self) -> u64 {
+            self.0
+        }
+    }
+
+    let mut hasher = Folding(0x243f_6a88_85a3_08d3);
+    value.hash(&mut hasher);
+    hasher.finish()
+}

@@ -1,0 +1,115 @@
+//! A network's numbers, and where they came from.
+
+use std::ops::Index;
+
+use kosumi_rules::{Rules, Size};
+use ndarray::ArrayD;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+use rand_distr::StandardNormal;
+use serde::{Deserialize, Serialize};
+
+use crate::layers::{Param, Role, Spec};
+use crate::{Architecture, WeightsError};
+
+/// What a network was trained on.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Provenance {
+    /// The name that an imported net came with.
+    pub name: Option<String>,
+    /// Training samples that Kosumi has shown it.
+    pub samples: u64,
+    /// The board sizes of those samples.
+    pub sizes: Vec<Size>,
+    /// Their rule sets.
+    pub rules: Vec<Rules>,
+}
+
+/// An architecture with a finite value for each of its parameters.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Weights {
+    architecture: Architecture,
+    tensors: Vec<ArrayD<f32>>,
+    /// What it was trained on.
+    pub provenance: Provenance,
+}
+
+impl Weights {
+    /// Checks that `tensors` are those of [`Architecture::layers`], in order.
+    pub fn new(
+        architecture: Architecture,
+        tensors: Vec<ArrayD<f32>>,
+    ) -> Result<Weights, WeightsError> {
+        architecture.check()?;
+        let specs = architecture.layers().specs;
+        let damaged = |reason: String| Err(WeightsError::Damaged(reason));
+        if specs.len() != tensors.len() {
+            return damaged(format!(
+                "it has {} tensors where its architecture needs {}",
+                tensors.len(),
+                specs.len()
+            ));
+        }
+        for (Spec { name, shape, .. }, tensor) in specs.iter().zip(&tensors) {
+            if tensor.shape() != shape || !tensor.is_standard_layout() {
+                return damaged(format!(
+                    "tensor `{name}` is {:?} where its architecture needs {shape:?}",
+                    tensor.shape()
+                ));
+            }
+            if !tensor.iter().all(|value| value.is_finite()) {
+                return damaged(format!("tensor `{name}` holds a NaN or an infinity"));
+            }
+        }
+        Ok(Weights { architecture, tensors, provenance: Provenance::default() })
+    }
+
+    /// An untrained network, whose layers keep the variance of their inputs.
+    pub fn random(architecture: Architecture, seed: u64) -> Weights {
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+        let tensor = |spec: Spec| {
+            let gain = match spec.role {
+                Role::Channelwise(value) => return ArrayD::from_elem(spec.shape, value),
+                Role::Hidden => std::f32::consts::SQRT_2,
+                Role::Edge(gain) => gain,
+            };
+            let fan_in: usize = spec.shape[..spec.shape.len() - 1].iter().product();
+            let spread = gain / (fan_in as f32).sqrt();
+            ArrayD::from_shape_simple_fn(spec.shape, || {
+                spread * rng.sample::<f32, _>(StandardNormal)
+            })
+        };
+        let tensors = architecture.layers().specs.into_iter().map(tensor).collect();
+        Weights { architecture, tensors, provenance: Provenance::default() }
+    }
+
+    /// The network's shape.
+    pub fn architecture(&self) -> &Architecture {
+        &self.architecture
+    }
+
+    /// Every tensor, in the order of [`Architecture::layers`].
+    pub fn tensors(&self) -> &[ArrayD<f32>] {
+        &self.tensors
+    }
+
+    /// Adds untrained auxiliary outputs if there are none. The other outputs do not change.
+    pub fn with_auxiliary(mut self, seed: u64) -> Weights {
+        if !self.architecture.auxiliary {
+            self.architecture.auxiliary = true;
+            let fresh = Weights::random(self.architecture.clone(), seed).tensors;
+            self.tensors.extend(fresh.into_iter().skip(self.tensors.len()));
+        }
+        self
+    }
+}
+
+impl Index<Param> for Weights {
+    type Output = ArrayD<f32>;
+
+    fn index(&self, param: Param) -> &ArrayD<f32> {
+        &self.tensors[param.0]
+    }
+}

@@ -1,0 +1,163 @@
+//! Every setting of a run, grouped by the part that it belongs to.
+
+mod limits;
+mod overrides;
+
+pub use overrides::Overrides;
+
+use kosumi_rules::{Komi, Rules, Setup, Size};
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+
+const FORMAT_VERSION: u32 = 1;
+
+/// Every setting. The defaults are the `9x9` preset, whose comments explain each key.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Config {
+    format_version: u32,
+    /// The budget and the rhythm.
+    pub run: RunSettings,
+    /// What is played.
+    pub game: GameSettings,
+    /// What plays it.
+    pub net: NetSettings,
+    /// How rows are made.
+    pub selfplay: kosumi_selfplay::Settings,
+    /// How many are remembered.
+    pub replay: kosumi_replay::Settings,
+    /// How they are learned.
+    pub train: kosumi_trainer::Settings,
+    /// How new nets are tested.
+    pub gate: GateSettings,
+}
+
+/// The budget and the rhythm.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct RunSettings {
+    /// Minutes of work; 0 for no such bound.
+    pub minutes: f64,
+    /// Generations; 0 for no such bound.
+    pub generations: u32,
+    /// Rows that are played before each round of training.
+    pub rows_per_generation: u64,
+    /// Games that are saved as SGF in each generation and each match.
+    pub saved_games: u64,
+    /// The latest nets that are kept, besides the first and every one that met the gate.
+    pub kept_nets: u32,
+    /// From which all others are drawn. A new run draws one if it has none.
+    pub seed: Option<u32>,
+}
+
+/// What is played.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct GameSettings {
+    /// The board.
+    pub size: Size,
+    /// The rule set.
+    pub rules: Rules,
+    /// By default the rule set's.
+    pub komi: Option<Komi>,
+    /// Black stones on the star points.
+    pub handicap: usize,
+}
+
+/// What plays.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct NetSettings {
+    /// Blocks and channels, as in `4x48`.
+    pub size: String,
+}
+
+/// What the gate decides.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum GateMode {
+    /// Self-play uses only nets that passed.
+    Strict,
+    /// Self-play takes the newest net, and falls back to the best after repeated failures.
+    Publish,
+    /// Every new net is the best.
+    Off,
+}
+
+/// How new nets are tested.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct GateSettings {
+    /// What it decides.
+    pub mode: GateMode,
+    /// Generations between matches. Before the first such, powers of two have one too.
+    pub every: u32,
+    /// Visits for each move.
+    pub visits: u32,
+    /// A net that is this much stronger than the best should fail.
+    pub elo0: f64,
+    /// A net that is this much stronger should pass.
+    pub elo1: f64,
+    /// The rate of either mistake.
+    pub error: f64,
+    /// After this many pairs of games, the evidence so far decides.
+    pub max_pairs: u32,
+    /// Failures in a row that take self-play back to the best net.
+    pub rollback_after: u32,
+}
+
+impl Default for Config {
+    fn default() -> Config {
+        Config {
+            format_version: FORMAT_VERSION,
+            run: RunSettings {
+                minutes: 30.0,
+                generations: 0,
+                rows_per_generation: 8000,
+                saved_games: 4,
+                kept_nets: 20,
+                seed: None,
+            },
+            game: GameSettings { size: Size::NINE, rules: Rules::CHINESE, komi: None, handicap: 0 },
+            net: NetSettings { size: "4x48".into() },
+            selfplay: Default::default(),
+            replay: Default::default(),
+            train: Default::default(),
+            gate: GateSettings {
+                mode: GateMode::Publish,
+                every: 40,
+                visits: 16,
+                elo0: -50.0,
+                elo1: 0.0,
+                error: 0.1,
+                max_pairs: 50,
+                rollback_after: 2,
+            },
+        }
+    }
+}
+
+impl Config {
+    /// As a file that [`Overrides::add_toml`] reads.
+    pub fn to_toml(&self) -> String {
+        toml::to_string(self).expect("every setting is a TOML value")
+    }
+}
+
+impl GameSettings {
+    /// How a game begins.
+    pub fn setup(&self) -> Result<Setup, Error> {
+        let setup = Setup::new(self.size, self.rules)
+            .with_komi(self.komi.unwrap_or(self.rules.default_komi()));
+        setup
+            .with_fixed_handicap(self.handicap)
+            .map_err(|cause| Error::Setting(format!("`game.handicap`: {cause}")))
+    }
+}

@@ -1,0 +1,215 @@
+//! Changes to a configuration, from presets, files and the command line.
+
+use std::io::Read;
+use std::path::Path;
+
+use toml::de::{DeTable, DeValue};
+use toml::{Table, Value};
+
+use super::{Config, limits};
+use crate::Error;
+
+const MAX_FILE_BYTES: u64 = 1 << 20;
+/// Keys that have no value until they are given one.
+const OPTIONAL: [&str; 2] = ["game.komi", "run.seed"];
+
+/// Changes to a [`Config`]. Later ones win, and each remembers where it was given.
+#[derive(Clone, Debug, Default)]
+pub struct Overrides {
+    changes: Vec<Change>,
+    replans: bool,
+}
+
+#[derive(Clone, Debug)]
+struct Change {
+    place: String,
+    key: String,
+    value: Value,
+}
+
+impl Overrides {
+    /// Adds the settings in a TOML file, which may be UTF-8 or UTF-16.
+    pub fn add_file(&mut self, path: &Path) -> Result<(), Error> {
+        let mut bytes = Vec::new();
+        let read = std::fs::File::open(path)
+            .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
+        if read.map_err(|cause| Error::file(path, cause))? as u64 > MAX_FILE_BYTES {
+            return Err(Error::file(path, "a config file may be at most 1 MiB"));
+        }
+        // No setting needs more than ASCII, so a comment in another encoding does no harm.
+        let text = encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n").replace('\r', "\n");
+        self.add_toml(&path.display().to_string(), &text.replace('\u{a0}', " "))
+    }
+
+    /// Adds the settings in `text`, which errors call `source`.
+    pub fn add_toml(&mut self, source: &str, text: &str) -> Result<(), Error> {
+        let place = |offset: usize| {
+            format!(
+                "{source}, line {}",
+                text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1
+            )
+        };
+        let wrong = |error: toml::de::Error| {
+            Error::Setting(format!(
+                "{}: {}",
+                place(error.span().map_or(0, |span| span.start)),
+                error.message()
+            ))
+        };
+        let (table, spans) =
+            (text.parse::<Table>().map_err(wrong)?, DeTable::parse(text).map_err(wrong)?);
+        let leaves = leaves(&table);
+        if leaves.len() > 1000 {
+            return Err(Error::Setting(format!(
+                "{source}: not a config file: it has {} keys",
+                leaves.len()
+            )));
+        }
+        for (key, value) in leaves {
+            self.changes.push(Change {
+                place: place(offset_of(spans.get_ref(), &key).unwrap_or(0)),
+                key,
+                value,
+            });
+        }
+        Ok(())
+    }
+
+    /// Adds one `KEY=VALUE`. A value that is not TOML is taken as text.
+    pub fn set(&mut self, setting: &str) -> Result<(), Error> {
+        let missing = || {
+            Error::Setting(format!("--set {setting}: write KEY=VALUE, as in selfplay.visits=32"))
+        };
+        let (key, text) = setting
+            .split_once('=')
+            .map(|(key, text)| (key.trim(), text.trim()))
+            .ok_or_else(missing)?;
+        let value = text
+            .parse()
+            .or_else(|_| text.parse().map(Value::Float))
+            .unwrap_or_else(|_| Value::from(text));
+        self.put("--set", key, value);
+        Ok(())
+    }
+
+    /// Sets `key` as a `flag` asks.
+    pub fn set_by_flag(
+        &mut self,
+        flag: &str,
+        key: &str,
+        value: impl serde::Serialize,
+    ) -> Result<(), Error> {
+        let value =
+            Value::try_from(value).map_err(|error| Error::Setting(format!("{flag}: {error}")))?;
+        self.put(flag, key, value);
+        Ok(())
+    }
+
+    /// Replaces the budget, unless both parts are missing. On a run that exists it counts from now.
+    pub fn plan(&mut self, minutes: Option<f64>, generations: Option<u32>) {
+        if minutes.is_some() || generations.is_some() {
+            self.put("--minutes", "run.minutes", Value::Float(minutes.unwrap_or(0.0)));
+            self.put(
+                "--generations",
+                "run.generations",
+                Value::Integer(generations.unwrap_or(0).into()),
+            );
+            self.replans = true;
+        }
+    }
+
+    pub(crate) fn replans(&self) -> bool {
+        self.replans
+    }
+
+    fn put(&mut self, place: &str, key: &str, value: Value) {
+        self.changes.push(Change { place: place.to_owned(), key: key.to_owned(), value });
+    }
+
+    /// `base` with every change, if each is known and possible.
+    pub fn apply(&self, base: &Config) -> Result<Config, Error> {
+        let mut table: Table = base.to_toml().parse().expect("a config is TOML");
+        let keys: Vec<String> = leaves(&table)
+            .into_iter()
+            .map(|(key, _)| key)
+            .chain(OPTIONAL.map(String::from))
+            .collect();
+        let mut config = base.clone();
+        for Change { place, key, value } in &self.changes {
+            let wrong = |cause: String| {
+                Error::Setting(format!("{place}: `{key}` cannot be {value}: {}", cause.trim()))
+            };
+            let (key, value) = match key.strip_prefix("game.rules.") {
+                Some(field) => {
+                    let text = value.as_str().map_or(value.to_string(), str::to_owned);
+                    let rules = config
+                        .game
+                        .rules
+                        .with_fields([(field, text.as_str())])
+                        .map_err(|error| wrong(error.to_string()))?;
+                    ("game.rules", Value::from(rules.to_string()))
+                }
+                None if keys.contains(key) => (key.as_str(), value.clone()),
+                None => {
+                    return Err(Error::Setting(format!(
+                        "{place}: unknown key `{key}`; {}",
+                        hint(key, &keys)
+                    )));
+                }
+            };
+            limits::check(key, &value).map_err(wrong)?;
+            insert(&mut table, key, value);
+            config = table
+                .clone()
+                .try_into()
+                .map_err(|error: toml::de::Error| wrong(error.message().into()))?;
+        }
+        limits::check_whole(&config).map_err(Error::Setting)?;
+        Ok(config)
+    }
+}
+
+/// Every value that is not a table, by its dotted key.
+fn leaves(table: &Table) -> Vec<(String, Value)> {
+    let under = |(name, value): (&String, &Value)| match value {
+        Value::Table(inner) => {
+            leaves(inner).into_iter().map(|(key, value)| (format!("{name}.{key}"), value)).collect()
+        }
+        value => vec![(name.clone(), value.clone())],
+    };
+    table.iter().flat_map(under).collect()
+}
+
+fn offset_of(table: &DeTable, key: &str) -> Option<usize> {
+    let (first, rest) = key.split_once('.').unwrap_or((key, ""));
+    let (name, value) = table.iter().find(|(name, _)| name.get_ref() == first)?;
+    match value.get_ref() {
+        DeValue::Table(inner) => offset_of(inner, rest),
+        _ => Some(name.span().start),
+    }
+}
+
+fn insert(table: &mut Table, key: &str, value: Value) {
+    match key.split_once('.') {
+        Some((first, rest)) => {
+            insert(table[first].as_table_mut().expect("the key is known"), rest, value)
+        }
+        None => _ = table.insert(key.to_owned(), value),
+    }
+}
+
+fn hint(key: &str, keys: &[String]) -> String {
+    let last = |key: &str| key.rsplit('.').next().unwrap_or("").to_ascii_lowercase();
+    let likeness = |known: &&String| {
+        let alike = strsim::normalized_damerau_levenshtein;
+        alike(&key.chars().take(100).collect::<String>(), known) + alike(&last(key), &last(known))
+    };
+    match keys
+        .iter()
+        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+        .filter(|best| likeness(best) > 1.0)
+    {
+        Some(best) => format!("did you mean `{best}`?"),
+        None => "`kosumi config` lists them all".into(),
+    }
+}

@@ -1,0 +1,37 @@
+//! The whole loop: its configuration, the state of a run, and self-play, training and the gate in turn.
+//!
+//! ```
+//! use std::sync::atomic::AtomicBool;
+//!
+//! use kosumi_pipeline::{Overrides, Run};
+//!
+//! let mut overrides = Overrides::default();
+//! for setting in ["game.size=3", "net.size=1x16", "run.rows_per_generation=50"] {
+//!     overrides.set(setting)?;
+//! }
+//! overrides.plan(None, Some(1));
+//! let folder = tempfile::tempdir()?;
+//! let run = Run::open(folder.path(), &overrides, None, &|_event| {})?;
+//! let state = run.work(&AtomicBool::new(false))?;
+//! assert_eq!(state.generation, 1);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod clock;
+mod config;
+mod error;
+mod event;
+mod layout;
+mod model;
+mod run;
+pub mod stages;
+mod state;
+
+pub use config::{
+    Config, GameSettings, GateMode, GateSettings, NetSettings, Overrides, RunSettings,
+};
+pub use error::Error;
+pub use event::{Event, GateResult, Metrics, Phase};
+pub use model::load_model;
+pub use run::Run;
+pub use state::{Plan, State};

@@ -1,0 +1,59 @@
+//! The ways to name a network.
+
+use std::path::{Path, PathBuf};
+
+use kosumi_net::{Architecture, Weights};
+use kosumi_store::Store;
+
+use crate::layout::{NETS, STATE};
+use crate::{Error, State};
+
+/// Loads a model: a run's folder (its best net; `FOLDER@latest` and `FOLDER@12` name others), the
+/// output of `train`, a checkpoint, a weights file of Kosumi's or KataGo's, or `random:4x48`, whose
+/// weights the `seed` fixes.
+pub fn load_model(name: &str, seed: u64) -> Result<Weights, Error> {
+    if let Some(size) = name.strip_prefix("random:") {
+        let architecture: Architecture = size.parse().map_err(|cause| Error::file(name, cause))?;
+        return Ok(Weights::random(architecture, seed));
+    }
+    let in_folder = name.rsplit_once('@').filter(|(folder, _)| Path::new(folder).is_dir());
+    let file = match (Path::new(name), in_folder) {
+        (path, _) if path.is_dir() => net_in(path, "best")?,
+        (path, _) if path.exists() => path.to_owned(),
+        (_, Some((folder, which))) => net_in(Path::new(folder), which)?,
+        (path, None) => {
+            return Err(Error::file(
+                path,
+                "no such file or folder; a model is a run's folder, a weights file, or random:4x48",
+            ));
+        }
+    };
+    load_file(&file)
+}
+
+pub(crate) fn load_file(path: &Path) -> Result<Weights, Error> {
+    Weights::load(path).map_err(|cause| Error::file(path, cause))
+}
+
+fn net_in(folder: &Path, which: &str) -> Result<PathBuf, Error> {
+    let store = Store::at(folder);
+    let state = store.contains(STATE).then(|| State::read(folder)).transpose()?;
+    let mut kept = NETS.generations(&store)?;
+    kept.retain(|&generation| state.as_ref().is_none_or(|state| generation <= state.generation));
+    let Some(&latest) = kept.last() else {
+        return Err(Error::file(folder, "not a model: the folder holds no nets"));
+    };
+    let generation = match which {
+        "best" => Some(state.map_or(latest, |state| state.best)),
+        "latest" => Some(latest),
+        number => number.parse().ok().filter(|generation| kept.contains(generation)),
+    };
+    let generation = generation.ok_or_else(|| {
+        let kept: Vec<_> = kept.iter().map(u32::to_string).collect();
+        Error::file(
+            folder,
+            format!("it has no net `{which}`; choose best, latest, or one of {}", kept.join(", ")),
+        )
+    })?;
+    Ok(store.path(&NETS.name(generation)))
+}

@@ -1,0 +1,133 @@
+//! The match that a new net must hold its own in, and what follows from it.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use kosumi_evaluator::{Arena, Contestant, Sprt};
+use kosumi_net::CpuNetwork;
+use kosumi_player::Limit;
+
+use super::Run;
+use crate::layout::{MATCH_GAMES, MATCH_RESULTS};
+use crate::stages::match_records;
+use crate::{Error, GateMode, GateResult, GateSettings, Phase, State};
+
+impl Run<'_> {
+    /// The time to keep for the last match: what its games should take, or a tenth of the plan.
+    pub(super) fn gate_reserve(&self) -> f64 {
+        let (gate, Some(total)) = (&self.config.gate, self.state.plan.seconds) else { return 0.0 };
+        // A match evaluates one position at a time, at about half the speed of self-play's batches.
+        let visits = f64::from(gate.visits) / f64::from(self.config.selfplay.visits + 1);
+        let per_game = 2.0 * visits * self.last.selfplay_seconds / self.last.games as f64;
+        if gate.mode == GateMode::Off {
+            0.0
+        } else {
+            (total / 10.0).min(2.0 * f64::from(gate.max_pairs) * per_game)
+        }
+    }
+
+    /// Plays the `candidate` against the best net, if a match is due.
+    pub(super) fn gate(
+        &self,
+        candidate: CpuNetwork,
+        is_last: bool,
+        stop: &AtomicBool,
+    ) -> Result<Option<GateResult>, Error> {
+        let (settings, generation, began) =
+            (&self.config.gate, self.state.generation + 1, self.clock.seconds());
+        let is_due = generation.is_multiple_of(settings.every)
+            || (generation < settings.every && generation.is_power_of_two());
+        if settings.mode == GateMode::Off || !(is_due || is_last) {
+            return Ok(None);
+        }
+        let test = Sprt::new(settings.elo0, settings.elo1, settings.error)
+            .expect("the settings were checked");
+        let [new, best] =
+            [(generation, candidate), (self.state.best, self.network(self.state.best)?)].map(
+                |(generation, network)| {
+                    Contestant::network(
+                        format!("Kosumi {generation}"),
+                        Arc::new(network),
+                        Limit::visits(settings.visits),
+                    )
+                },
+            );
+        self.report(Phase::Gate, 1.0);
+        let arena =
+            Arena::new(self.config.game.setup()?, 2 * settings.max_pairs, self.seed(Phase::Gate));
+        let played = arena.play([&new, &best], |score| {
+            test.decision(score).is_none()
+                && self.seconds_left() > 0.0
+                && !stop.load(Ordering::Relaxed)
+        })?;
+        if stop.load(Ordering::Relaxed) {
+            return Ok(None);
+        }
+
+        let log_ratio = test.log_ratio(&played.score);
+        let (incumbent, seconds) = (self.state.best, self.clock.seconds() - began);
+        let result = GateResult {
+            format_version: 1,
+            candidate: generation,
+            incumbent,
+            score: played.score,
+            log_ratio,
+            passed: log_ratio > 0.0,
+            seconds,
+        };
+        let json = serde_json::to_string_pretty(&result).expect("a result is plain data") + "\n";
+        self.store.put(&MATCH_RESULTS.name(generation), json.as_bytes())?;
+        let saved = &played.games[..played.games.len().min(self.config.run.saved_games as usize)];
+        if !saved.is_empty() {
+            self.store.put(
+                &MATCH_GAMES.name(generation),
+                match_records(saved, [new.name(), best.name()]).as_bytes(),
+            )?;
+        }
+        Ok(Some(result))
+    }
+}
+
+/// Chooses the best net and the one for self-play, once the newest has `passed` the gate, failed it,
+/// or not met it.
+pub(super) fn promote(state: &mut State, passed: Option<bool>, settings: &GateSettings) {
+    match passed.or((settings.mode == GateMode::Off).then_some(true)) {
+        Some(true) => (state.best, state.failures) = (state.generation, 0),
+        Some(false) => state.failures += 1,
+        None => {}
+    }
+    let trusts_newest =
+        settings.mode != GateMode::Strict && state.failures < settings.rollback_after;
+    state.playing = if trusts_newest { state.generation } else { state.best };
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Config;
+
+    /// The best net and the playing one after each of some generations.
+    fn history(mode: GateMode, verdicts: &[Option<bool>]) -> Vec<(u32, u32)> {
+        let (mut state, settings) = (State::new(), GateSettings { mode, ..Config::default().gate });
+        let after = |&passed: &Option<bool>| {
+            state.generation += 1;
+            promote(&mut state, passed, &settings);
+            (state.best, state.playing)
+        };
+        verdicts.iter().map(after).collect()
+    }
+
+    #[test]
+    fn the_three_modes() {
+        let verdicts = [Some(true), None, Some(false), Some(false), None, Some(true)];
+        assert_eq!(
+            history(GateMode::Strict, &verdicts),
+            [(1, 1), (1, 1), (1, 1), (1, 1), (1, 1), (6, 6)]
+        );
+        assert_eq!(
+            history(GateMode::Publish, &verdicts),
+            [(1, 1), (1, 2), (1, 3), (1, 1), (1, 1), (6, 6)]
+        );
+        assert_eq!(history(GateMode::Off, &[None, None]), [(1, 1), (2, 2)]);
+    }
+}

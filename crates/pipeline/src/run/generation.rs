@@ -1,0 +1,134 @@
+//! One turn of the loop.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use kosumi_net::CpuNetwork;
+use kosumi_rules::{Color, Outcome};
+use kosumi_selfplay::{Job, Played};
+use rand::SeedableRng;
+use rand::rngs::Xoshiro256PlusPlus;
+
+use super::Run;
+use crate::layout::{CHECKPOINTS, METRICS, NETS};
+use crate::stages::{save_games, steps_for};
+use crate::{Error, Event, Metrics, Phase};
+
+/// Held-out rows on which each new net is measured.
+const HELD_OUT_SAMPLES: usize = 256;
+
+impl Run<'_> {
+    /// Makes and saves the next generation, unless `stop` is set first.
+    pub(super) fn generation(&mut self, stop: &AtomicBool) -> Result<(), Error> {
+        let is_stopped = || stop.load(Ordering::Relaxed);
+        let generation = self.state.generation + 1;
+        let mut metrics = Metrics { format_version: 1, generation, ..Metrics::default() };
+
+        let played = self.self_play(&mut metrics, stop)?;
+        if is_stopped() {
+            return Ok(());
+        }
+        let (store, player) = (self.store.clone(), format!("Kosumi {}", self.state.playing));
+        // The shard is encoded and synced beside training, so that no core waits for the disk.
+        let episodes = played.episodes.clone();
+        let saving = std::thread::spawn(move || save_games(&store, generation, &played, &player));
+        self.replay.add(episodes, self.state.rows + metrics.rows, &self.config.replay);
+        let trained = self.train(&mut metrics, stop);
+        saving.join().expect("saving does not panic").and(trained)?;
+
+        let (plan, weights) = (self.state.plan, self.trainer.weights()?);
+        let is_last =
+            plan.generations.is_some_and(|planned| generation - plan.from_generation >= planned)
+                || metrics.rows < self.config.run.rows_per_generation
+                || self.seconds_left() < 1.1 * self.gate_reserve();
+        let net = weights.to_bytes();
+        if !is_stopped() {
+            metrics.gate = self.gate(CpuNetwork::new(weights), is_last, stop)?;
+        }
+        if is_stopped() {
+            return Ok(());
+        }
+        self.commit(metrics, &net, is_last)
+    }
+
+    fn self_play(&self, metrics: &mut Metrics, stop: &AtomicBool) -> Result<Played, Error> {
+        let (began, run) = (self.clock.seconds(), &self.config.run);
+        let mut job = Job::new(
+            self.config.game.setup()?,
+            self.config.selfplay,
+            metrics.generation,
+            self.seed(Phase::SelfPlay),
+        );
+        job.records = run.saved_games;
+        // What is played must also be trained on, and the net gated, before the time is up.
+        let training_share = if self.last.generation == 0 {
+            1.0
+        } else {
+            self.last.train_seconds / self.last.selfplay_seconds
+        };
+        let deadline = began + (self.seconds_left() - self.gate_reserve()) / (1.0 + training_share);
+        let played = job.play(&self.network(self.state.playing)?, |tally| {
+            self.report(Phase::SelfPlay, 0.0);
+            let is_wanted = tally.rows < run.rows_per_generation && self.clock.seconds() < deadline;
+            (is_wanted || tally.started == 0) && !stop.load(Ordering::Relaxed)
+        });
+
+        let count = |test: fn(Outcome) -> bool| {
+            played.episodes.iter().filter(|episode| test(episode.outcome())).count() as u64
+        };
+        metrics.games = played.episodes.len() as u64;
+        metrics.black_wins = count(|outcome| outcome.winner() == Some(Color::Black));
+        metrics.white_wins = count(|outcome| outcome.winner() == Some(Color::White));
+        metrics.no_results = count(|outcome| outcome == Outcome::NoResult);
+        metrics.rows = played.episodes.iter().map(|episode| episode.rows() as u64).sum();
+        metrics.evaluations = played.evaluations;
+        metrics.selfplay_seconds = self.clock.seconds() - began;
+        Ok(played)
+    }
+
+    fn train(&mut self, metrics: &mut Metrics, stop: &AtomicBool) -> Result<(), Error> {
+        let (began, settings) = (self.clock.seconds(), self.config.train);
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(self.seed(Phase::Training));
+        self.trainer.note_data(&self.replay.window);
+        metrics.window = self.replay.window.rows();
+        let steps = if metrics.window == 0 { 0 } else { steps_for(metrics.rows, &self.config) };
+        while metrics.steps < steps && !stop.load(Ordering::Relaxed) {
+            let progress = self.report(Phase::Training, metrics.steps as f64 / steps as f64);
+            metrics.rate = settings.rate_at(self.trainer.steps(), progress);
+            let losses =
+                self.trainer.step(&self.replay.window.draw(settings.batch, &mut rng), progress)?;
+            metrics.steps += 1;
+            metrics.loss.move_towards(losses, 1.0 / metrics.steps as f32);
+            if self.seconds_left() < self.gate_reserve() / 2.0 {
+                break;
+            }
+        }
+        metrics.samples = metrics.steps * settings.batch as u64;
+        metrics.held_out_loss =
+            self.trainer.measure(&self.replay.held_out.draw(HELD_OUT_SAMPLES, &mut rng));
+        metrics.train_seconds = self.clock.seconds() - began;
+        Ok(())
+    }
+
+    fn commit(&mut self, mut metrics: Metrics, net: &[u8], is_last: bool) -> Result<(), Error> {
+        let generation = metrics.generation;
+        self.store.put(&NETS.name(generation), net)?;
+        self.store.put(&CHECKPOINTS.name(generation), &self.trainer.checkpoint()?)?;
+        metrics.seconds = self.clock.seconds();
+        let line = serde_json::to_string(&metrics).expect("metrics are plain data") + "\n";
+        self.store.put(&METRICS.name(generation), line.as_bytes())?;
+
+        let state = &mut self.state;
+        (state.generation, state.seconds, state.plan.finished) =
+            (generation, metrics.seconds, is_last);
+        state.games += metrics.games;
+        state.rows += metrics.rows;
+        state.evaluations += metrics.evaluations;
+        state.steps += metrics.steps;
+        state.samples += metrics.samples;
+        super::gate::promote(state, metrics.gate.map(|gate| gate.passed), &self.config.gate);
+        state.write(&self.store)?;
+        (self.listener)(Event::Generation(&metrics));
+        self.last = metrics;
+        self.prune()
+    }
+}

@@ -1,0 +1,121 @@
+//! A run: generations of self-play, training and the gate, each saved whole or not at all.
+
+mod gate;
+mod generation;
+mod open;
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use kosumi_net::CpuNetwork;
+use kosumi_replay::{Episode, Window};
+use kosumi_store::{Lease, Store};
+use kosumi_trainer::Trainer;
+
+use crate::clock::Clock;
+use crate::layout::{CHECKPOINTS, MATCH_RESULTS, NETS};
+use crate::model::load_file;
+use crate::{Config, Error, Event, Metrics, Phase, State};
+
+/// The newest checkpoint, and the one before in case that is damaged.
+const KEPT_CHECKPOINTS: u32 = 2;
+
+/// A run that this process holds the lease on.
+pub struct Run<'a> {
+    store: Store,
+    _lease: Lease,
+    config: Config,
+    /// As saved, between generations.
+    state: State,
+    trainer: Trainer,
+    replay: Replay,
+    clock: Clock,
+    /// The last generation's, from which the time that the next needs is estimated.
+    last: Metrics,
+    listener: &'a (dyn Fn(Event) + Sync),
+}
+
+/// The games that training draws from, and those that it never sees.
+#[derive(Default)]
+struct Replay {
+    window: Window,
+    held_out: Window,
+}
+
+impl Replay {
+    /// Adds a generation's games, once the run has made `total` rows.
+    fn add(&mut self, episodes: Vec<Episode>, total: u64, settings: &kosumi_replay::Settings) {
+        for episode in episodes {
+            let is_spare = self.window.rows() > 0 && episode.is_held_out(settings.held_out);
+            if is_spare { &mut self.held_out } else { &mut self.window }.extend([episode]);
+        }
+        let kept = settings.rows_kept(total);
+        self.window.trim_to(kept);
+        self.held_out.trim_to((kept as f32 * settings.held_out / 2.0) as u64);
+    }
+}
+
+impl Run<'_> {
+    /// Its settings.
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    /// Where it stands on disk.
+    pub fn state(&self) -> &State {
+        &self.state
+    }
+
+    /// Works until the plan is finished or `stop` is set, on every thread of the current rayon
+    /// pool. Stopping drops the generation in the making: open the run again to go on.
+    pub fn work(mut self, stop: &AtomicBool) -> Result<State, Error> {
+        while !self.state.plan.finished && !stop.load(Ordering::Relaxed) {
+            self.generation(stop)?;
+        }
+        Ok(self.state)
+    }
+
+    fn network(&self, generation: u32) -> Result<CpuNetwork, Error> {
+        Ok(CpuNetwork::new(load_file(&self.store.path(&NETS.name(generation)))?))
+    }
+
+    /// A seed of its own for each `phase` of the generation in the making.
+    fn seed(&self, phase: Phase) -> u64 {
+        u64::from(self.config.run.seed.unwrap_or(0)) << 32
+            | u64::from(self.state.generation) << 2
+            | phase as u64
+    }
+
+    /// Tells the listener of a `phase`, `share` of the way through a generation, and returns the
+    /// plan's progress.
+    fn report(&self, phase: Phase, share: f64) -> f64 {
+        let (seconds, plan) = (self.clock.seconds(), &self.state.plan);
+        let done = plan.progress(seconds, f64::from(self.state.generation) + share);
+        (self.listener)(Event::Progress {
+            generation: self.state.generation + 1,
+            phase,
+            done,
+            seconds_left: plan.seconds_left(seconds),
+        });
+        done
+    }
+
+    fn seconds_left(&self) -> f64 {
+        self.state.plan.seconds_left(self.clock.seconds()).unwrap_or(f64::INFINITY)
+    }
+
+    fn prune(&self) -> Result<(), Error> {
+        let (state, gated) = (&self.state, MATCH_RESULTS.generations(&self.store)?);
+        for (kind, kept) in [(CHECKPOINTS, KEPT_CHECKPOINTS), (NETS, self.config.run.kept_nets)] {
+            for generation in kind.generations(&self.store)? {
+                let is_landmark = [0, state.best, state.playing].contains(&generation)
+                    || gated.contains(&generation);
+                if generation.saturating_add(kept) <= state.generation
+                    && !(kind == NETS && is_landmark)
+                {
+                    self.store.delete(&kind.name(generation))?;
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,179 @@
+//! Starting a run, and resuming one.
+
+use std::path::Path;
+
+use kosumi_net::{Architecture, Weights};
+use kosumi_store::Store;
+use kosumi_trainer::Trainer;
+
+use super::{Replay, Run};
+use crate::clock::Clock;
+use crate::layout::{CHECKPOINTS, CONFIG, KINDS, NETS, ROWS, STATE};
+use crate::stages::read_shard;
+use crate::{Config, Error, Event, Metrics, Overrides, State, load_model};
+
+impl<'a> Run<'a> {
+    /// Resumes the run in `folder`, with `overrides` applied to its settings. If the folder is
+    /// missing or empty it starts one, from the model `from` or else from random weights.
+    pub fn open(
+        folder: &Path,
+        overrides: &Overrides,
+        from: Option<&str>,
+        listener: &'a (dyn Fn(Event) + Sync),
+    ) -> Result<Run<'a>, Error> {
+        let store = Store::at(folder);
+        // Nothing is written until the settings and the model have proved sound.
+        let fresh =
+            if store.contains(STATE) { None } else { Some(beginning(&store, overrides, from)?) };
+        let lease = store.lease()?;
+        match fresh {
+            Some((config, weights)) if !store.contains(STATE) => create(&store, &config, weights)?,
+            _ if from.is_some() => {
+                listener(Event::Notice("the run has already begun, so --from is ignored"))
+            }
+            _ => {}
+        }
+
+        let mut state = State::read(folder)?;
+        let mut config = reconfigure(&store, overrides, &mut state)?;
+        let trainer = restore_trainer(&store, &state, &config, listener)?;
+        let size = trainer.weights()?.architecture().to_string();
+        if config.net.size != size {
+            listener(Event::Notice(&format!(
+                "`net.size` cannot change: the run's net stays {size}"
+            )));
+            config.net.size = size;
+        }
+        for kind in KINDS {
+            for orphan in kind
+                .generations(&store)?
+                .into_iter()
+                .filter(|&generation| generation > state.generation)
+            {
+                store.delete(&kind.name(orphan))?;
+            }
+        }
+        let replay = if state.plan.finished {
+            Replay::default()
+        } else {
+            restore_replay(&store, &state, &config, listener)?
+        };
+        store.put(CONFIG, config.to_toml().as_bytes())?;
+        state.write(&store)?;
+        let clock = Clock::starting_at(state.seconds);
+        Ok(Run {
+            store,
+            _lease: lease,
+            config,
+            state,
+            trainer,
+            replay,
+            clock,
+            last: Metrics::default(),
+            listener,
+        })
+    }
+}
+
+fn beginning(
+    store: &Store,
+    overrides: &Overrides,
+    from: Option<&str>,
+) -> Result<(Config, Weights), Error> {
+    let mut config = overrides.apply(&Config::default())?;
+    let seed = u64::from(*config.run.seed.get_or_insert_with(rand::random));
+    // A start that was cut short leaves the lease's file and some of these three.
+    let own = [NETS.name(0), CHECKPOINTS.name(0), CONFIG.into()];
+    if let Some(stranger) =
+        store.list("")?.iter().find(|name| !(own.contains(name) && store.was_leased()))
+    {
+        return Err(Error::file(
+            store.path(""),
+            format!("not a run, and not empty: it holds {stranger}; choose another folder"),
+        ));
+    }
+    let weights = match from {
+        Some(model) => load_model(model, seed)?,
+        None => Weights::random(
+            config
+                .net
+                .size
+                .parse::<Architecture>()
+                .map_err(|cause| Error::Setting(cause.to_string()))?,
+            seed,
+        ),
+    };
+    config.net.size = weights.architecture().to_string();
+    Ok((config, weights))
+}
+
+fn create(store: &Store, config: &Config, weights: Weights) -> Result<(), Error> {
+    let (trainer, mut state) = (Trainer::new(weights, config.train), State::new());
+    store.put(&NETS.name(0), &trainer.weights()?.to_bytes())?;
+    store.put(&CHECKPOINTS.name(0), &trainer.checkpoint()?)?;
+    store.put(CONFIG, config.to_toml().as_bytes())?;
+    state.replan(&config.run);
+    state.write(store)
+}
+
+fn reconfigure(store: &Store, overrides: &Overrides, state: &mut State) -> Result<Config, Error> {
+    let mut saved = Overrides::default();
+    saved.add_file(&store.path(CONFIG))?;
+    let config = overrides.apply(&saved.apply(&Config::default())?)?;
+    let planned = state.plan;
+    state.replan(&config.run);
+    if !overrides.replans()
+        && (state.plan.seconds, state.plan.generations) == (planned.seconds, planned.generations)
+    {
+        state.plan = planned;
+    }
+    Ok(config)
+}
+
+fn restore_trainer(
+    store: &Store,
+    state: &State,
+    config: &Config,
+    listener: &dyn Fn(Event),
+) -> Result<Trainer, Error> {
+    let restore = |generation| {
+        let name = CHECKPOINTS.name(generation);
+        Trainer::from_checkpoint(&store.get(&name)?, config.train)
+            .map_err(|cause| Error::file(store.path(&name), cause))
+    };
+    restore(state.generation).or_else(|error: Error| {
+        let Some(Ok(earlier)) = state.generation.checked_sub(1).map(restore) else {
+            return Err(error);
+        };
+        listener(Event::Notice(&format!("{error}; training goes on from the checkpoint before")));
+        Ok(earlier)
+    })
+}
+
+/// Reads shards from the newest back, until they fill the window.
+fn restore_replay(
+    store: &Store,
+    state: &State,
+    config: &Config,
+    listener: &dyn Fn(Event),
+) -> Result<Replay, Error> {
+    let (mut shards, mut rows) = (Vec::new(), 0);
+    let wanted = config.replay.rows_kept(state.rows);
+    for generation in ROWS.generations(store)?.into_iter().rev() {
+        if rows >= wanted {
+            break;
+        }
+        match read_shard(store, &ROWS.name(generation)) {
+            Ok(episodes) => {
+                let trained =
+                    episodes.iter().filter(|episode| !episode.is_held_out(config.replay.held_out));
+                rows += trained.map(|episode| episode.rows() as u64).sum::<u64>();
+                shards.push(episodes);
+            }
+            Err(error) => listener(Event::Notice(&format!("{error}; its rows are left out"))),
+        }
+    }
+    let mut replay = Replay::default();
+    shards.into_iter().rev().for_each(|episodes| replay.add(episodes, state.rows, &config.replay));
+    Ok(replay)
+}

@@ -1,0 +1,208 @@
+//! Self-play and training on their own, outside a run, and what they share with one.
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use kosumi_evaluator::GameReport;
+use kosumi_net::{CpuNetwork, Weights};
+use kosumi_replay::{Episode, Window, shard};
+use kosumi_rules::{ByColor, Color};
+use kosumi_selfplay::{Job, Played};
+use kosumi_sgf::Tree;
+use kosumi_store::Store;
+use kosumi_trainer::{Heads, Trainer};
+use rand::SeedableRng;
+use rand::rngs::Xoshiro256PlusPlus;
+
+use crate::layout::{GAMES, NETS, ROWS, STATE};
+use crate::{Config, Error};
+
+/// Self-play on its own saves a shard after about this many rows.
+const SHARD_ROWS: u64 = 50_000;
+/// Rows in the fixed sample on which training on its own is measured.
+const PROBE_ROWS: usize = 512;
+
+/// What [`selfplay`] made.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Made {
+    /// Games.
+    pub games: u64,
+    /// Their rows.
+    pub rows: u64,
+    /// Positions that the network evaluated.
+    pub evaluations: u64,
+}
+
+/// What [`train`] did.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Trained {
+    /// The rows that it read.
+    pub rows: u64,
+    /// Its steps.
+    pub steps: u64,
+    /// Their samples.
+    pub samples: u64,
+    /// The losses on one fixed sample, before the first step.
+    pub first: Heads,
+    /// The same after the last.
+    pub last: Heads,
+    /// The new net's file.
+    pub file: PathBuf,
+}
+
+/// Plays `games` games, or until `stop` is set, and adds their rows and records to the folder `out`.
+/// `progress` hears how many are finished.
+pub fn selfplay(
+    weights: Weights,
+    config: &Config,
+    games: u64,
+    out: &Path,
+    stop: &AtomicBool,
+    progress: impl Fn(u64) + Sync,
+) -> Result<Made, Error> {
+    let (store, network, mut made) =
+        (output_store(out)?, CpuNetwork::new(weights), Made::default());
+    let _lease = store.lease()?;
+    let mut job = Job::new(config.game.setup()?, config.selfplay, 0, seed_of(config));
+    (job.generation, job.records) = (ROWS.generations(&store)?.pop().unwrap_or(0), u64::MAX);
+    while made.games < games && !stop.load(Ordering::Relaxed) {
+        job.generation += 1;
+        let played = job.play(&network, |tally| {
+            progress(made.games + tally.games);
+            made.games + tally.started < games
+                && tally.rows < SHARD_ROWS
+                && !stop.load(Ordering::Relaxed)
+        });
+        save_games(&store, job.generation, &played, "Kosumi")?;
+        made.games += played.episodes.len() as u64;
+        made.rows += played.episodes.iter().map(|episode| episode.rows() as u64).sum::<u64>();
+        made.evaluations += played.evaluations;
+    }
+    Ok(made)
+}
+
+/// Trains `weights` on the Parquet files in `data` for `steps` steps, by default as many as
+/// `train.reuse` allows, or until `stop` is set. The result becomes the latest net in the folder
+/// `out`. `progress` hears the steps that are taken and planned.
+pub fn train(
+    weights: Weights,
+    config: &Config,
+    data: &[PathBuf],
+    steps: Option<u64>,
+    out: &Path,
+    stop: &AtomicBool,
+    progress: impl Fn(u64, u64),
+) -> Result<Trained, Error> {
+    let (store, mut window) = (output_store(out)?, Window::default());
+    for place in data {
+        for file in shards_in(place)? {
+            window.extend(read_shard(&Store::at(file), "")?);
+        }
+    }
+    let (mut trainer, batch) = (Trainer::new(weights, config.train), config.train.batch);
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed_of(config));
+    let probe = window.draw(PROBE_ROWS, &mut rng);
+    let measure =
+        |trainer: &Trainer| trainer.measure(&probe).ok_or(kosumi_trainer::TrainError::NoRows);
+    let first = measure(&trainer)?;
+    let _lease = store.lease()?;
+
+    trainer.note_data(&window);
+    let steps = steps.unwrap_or_else(|| steps_for(window.rows(), config));
+    while trainer.steps() < steps && !stop.load(Ordering::Relaxed) {
+        trainer.step(&window.draw(batch, &mut rng), trainer.steps() as f64 / steps as f64)?;
+        progress(trainer.steps(), steps);
+    }
+    let name = NETS.name(NETS.generations(&store)?.pop().unwrap_or(0) + 1);
+    store.put(&name, &trainer.checkpoint()?)?;
+    let (steps, last) = (trainer.steps(), measure(&trainer)?);
+    Ok(Trained {
+        rows: window.rows(),
+        steps,
+        samples: steps * batch as u64,
+        first,
+        last,
+        file: store.path(&name),
+    })
+}
+
+/// The games of a match between the players of these `names`, as one SGF collection.
+pub fn match_records(games: &[GameReport], names: [&str; 2]) -> String {
+    let record = |report: &GameReport| {
+        let names = ByColor::from_fn(|color: Color| names[usize::from(color != report.first)]);
+        let mut tree = Tree::of_game(&report.game, names, Some(report.outcome));
+        report
+            .forfeit
+            .iter()
+            .for_each(|reason| tree.node_mut(0).add("GC", format!("Lost by forfeit: {reason}.")));
+        tree.to_string()
+    };
+    games.iter().map(record).collect()
+}
+
+fn output_store(out: &Path) -> Result<Store, Error> {
+    let store = Store::at(out);
+    match store.contains(STATE) {
+        true => Err(Error::file(
+            out,
+            "this folder is a run, which only `run` may write to; choose another",
+        )),
+        false => Ok(store),
+    }
+}
+
+fn shards_in(place: &Path) -> Result<Vec<PathBuf>, Error> {
+    if !place.is_dir() {
+        return Ok(vec![place.to_owned()]);
+    }
+    let store = Store::at(place);
+    let shards: Vec<_> = store
+        .list("")?
+        .iter()
+        .filter(|name| name.ends_with(".parquet"))
+        .map(|name| store.path(name))
+        .collect();
+    if shards.is_empty() {
+        Err(Error::file(place, "the folder holds no .parquet files"))
+    } else {
+        Ok(shards)
+    }
+}
+
+pub(crate) fn seed_of(config: &Config) -> u64 {
+    config.run.seed.unwrap_or_else(rand::random).into()
+}
+
+/// The steps that `rows` new rows pay for.
+pub(crate) fn steps_for(rows: u64, config: &Config) -> u64 {
+    (rows as f64 * config.train.reuse / config.train.batch as f64).round().max(1.0) as u64
+}
+
+pub(crate) fn read_shard(store: &Store, name: &str) -> Result<Vec<Episode>, Error> {
+    shard::read(store.get(name)?).map_err(|cause| Error::file(store.path(name), cause))
+}
+
+pub(crate) fn save_games(
+    store: &Store,
+    generation: u32,
+    played: &Played,
+    player: &str,
+) -> Result<(), Error> {
+    let name = ROWS.name(generation);
+    store.put(
+        &name,
+        &shard::write(&played.episodes).map_err(|cause| Error::file(store.path(&name), cause))?,
+    )?;
+    let games = played.records.iter().zip(&played.episodes);
+    let records: String = games
+        .map(|(game, episode)| {
+            Tree::of_game(game, ByColor::from_fn(|_| player), Some(episode.outcome())).to_string()
+        })
+        .collect();
+    if !records.is_empty() {
+        store.put(&GAMES.name(generation), records.as_bytes())?;
+    }
+    Ok(())
+}

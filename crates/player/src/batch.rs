@@ -1,0 +1,99 @@
+//! One thread's way to the network.
+
+use kosumi_net::{Encoder, Evaluation, Evaluator, Features, Inputs, Network, Outputs, Query};
+use kosumi_rules::{Game, Size, Symmetry};
+use rand::SeedableRng;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::seq::IndexedRandom;
+
+use crate::Cache;
+
+/// Gathers positions of one size, each turned at random and tagged with a `T`, and evaluates them
+/// together. Once warm, it allocates nothing.
+pub struct Batch<T> {
+    evaluator: Box<dyn Evaluator>,
+    cache: Cache,
+    encoder: Encoder,
+    rng: Xoshiro256PlusPlus,
+    waiting: Vec<(T, Query, Symmetry)>,
+    inputs: Inputs,
+    outputs: Outputs,
+    evaluation: Evaluation,
+    evaluations: u64,
+}
+
+impl<T> Batch<T> {
+    /// An empty batch. `seed` fixes the symmetries.
+    pub fn new(network: &dyn Network, cache: Cache, seed: u64) -> Batch<T> {
+        Batch {
+            evaluator: network.evaluator(),
+            cache,
+            encoder: Encoder::default(),
+            rng: Xoshiro256PlusPlus::seed_from_u64(seed),
+            waiting: Vec::new(),
+            inputs: Inputs::new(Size::NINE),
+            outputs: Outputs::default(),
+            evaluation: Evaluation::default(),
+            evaluations: 0,
+        }
+    }
+
+    /// Adds the present position of `game`, unless the cache can answer at once.
+    pub fn request(&mut self, game: &Game, tag: T) -> Option<(T, &Evaluation)> {
+        let query = Query::new(game);
+        if self.cache.get(query.key(), &mut self.evaluation) {
+            return Some((tag, &self.evaluation));
+        }
+        if self.waiting.is_empty() {
+            self.inputs.reset(game.size());
+        }
+        let symmetries = Symmetry::preserving(game.size());
+        let symmetry = symmetries.choose(&mut self.rng).copied().unwrap_or_default();
+        self.inputs.push(self.encoder.encode(game, &query), symmetry);
+        self.waiting.push((tag, query, symmetry));
+        None
+    }
+
+    /// Runs the network, and hands each tag back with its evaluation.
+    pub fn flush(&mut self, mut answer: impl FnMut(T, &Evaluation)) {
+        if self.waiting.is_empty() {
+            return;
+        }
+        self.evaluator.submit(&self.inputs);
+        self.evaluator.collect(&mut self.outputs);
+        self.evaluations += self.waiting.len() as u64;
+        for (index, (tag, query, symmetry)) in self.waiting.drain(..).enumerate() {
+            query.read(&self.outputs, index, symmetry, false, &mut self.evaluation);
+            self.cache.put(query.key(), &self.evaluation);
+            answer(tag, &self.evaluation);
+        }
+    }
+
+    /// The network's inputs for the present position of `game`, unturned.
+    pub fn features(&mut self, game: &Game) -> &Features {
+        self.encoder.encode(game, &Query::new(game))
+    }
+
+    /// The evaluator, for a position that should bypass the batch and the cache.
+    pub fn evaluator(&mut self) -> &mut dyn Evaluator {
+        &mut *self.evaluator
+    }
+
+    /// The positions that wait.
+    pub fn waiting(&self) -> usize {
+        self.waiting.len()
+    }
+
+    /// The positions that the network has evaluated.
+    pub fn evaluations(&self) -> u64 {
+        self.evaluations
+    }
+}
+
+impl Batch<()> {
+    /// The batch that runs fastest on a CPU: enough points to pay for reading the weights, few
+    /// enough to stay in its cache.
+    pub fn best_len(size: Size) -> usize {
+        (1300 / size.area()).clamp(4, 16)
+    }
+}

@@ -1,0 +1,24 @@
+//! Drives searches with a network: batches, the evaluation cache, threads on one tree, and the
+//! judgement of which stones are dead.
+//!
+//! ```
+//! use kosumi_net::{CpuNetwork, Weights};
+//! use kosumi_player::{Limit, Options, Player};
+//! use kosumi_rules::{Game, Rules, Setup, Size};
+//!
+//! let network = CpuNetwork::new(Weights::random("2x16".parse()?, 1));
+//! let mut player = Player::new(&network, Options::new(2, 7));
+//! let mut game = Game::new(Setup::new(Size::NINE, Rules::CHINESE));
+//! game.play(player.choose(&game, Limit::visits(100)))?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod batch;
+mod cache;
+mod judge;
+mod player;
+pub mod referee;
+
+pub use batch::Batch;
+pub use cache::Cache;
+pub use player::{Limit, Options, Player};

@@ -1,0 +1,124 @@
+//! A finished game, as training sees it.
+
+use half::f16;
+use kosumi_net::layers::AUXILIARY_VALUES;
+use kosumi_net::{Features, GLOBALS, Value};
+use kosumi_rules::{Color, Game, Komi, Move, Outcome, Rules, Size};
+
+/// The mean horizons of the short-term value targets, in moves for each point of the board.
+const HORIZONS: [f32; AUXILIARY_VALUES] = [0.176, 0.056, 0.016];
+
+/// One searched position. Its numbers take the view of the side to move.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Row {
+    pub(crate) move_number: u32,
+    pub(crate) to_move: Color,
+    pub(crate) played: Move,
+    pub(crate) planes: Box<[u32]>,
+    pub(crate) globals: [f32; GLOBALS],
+    /// Points in index order, then the pass.
+    pub(crate) policy: Box<[f16]>,
+    /// The search's chance of winning minus that of losing.
+    pub(crate) root_value: f32,
+    pub(crate) root_score: f32,
+    /// Averages of the root values to come, and at last of the result.
+    pub(crate) short_term: [f32; AUXILIARY_VALUES],
+}
+
+impl Row {
+    /// The present position of `game`, with what a search made of it and the move then `played`.
+    pub fn new(
+        game: &Game,
+        features: &Features,
+        policy: &[(Move, f32)],
+        value: Value,
+        played: Move,
+    ) -> Row {
+        let mut shares = vec![f16::ZERO; game.size().area() + 1];
+        for &(mv, share) in policy {
+            shares[game.size().move_index(mv)] = f16::from_f32(share);
+        }
+        Row {
+            move_number: game.turn() as u32 + 1,
+            to_move: game.to_move(),
+            played,
+            planes: features.planes.as_slice().into(),
+            globals: features.globals,
+            policy: shares.into(),
+            root_value: value.expected_result(),
+            root_score: value.score,
+            short_term: Default::default(),
+        }
+    }
+}
+
+/// A game's rows, and how it came out.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Episode {
+    pub(crate) id: u64,
+    pub(crate) generation: u32,
+    pub(crate) size: Size,
+    pub(crate) rules: Rules,
+    pub(crate) komi: Komi,
+    pub(crate) outcome: Outcome,
+    /// 1 where White scored and -1 where Black did. All 0 unless the board was counted.
+    pub(crate) ownership: Box<[i8]>,
+    pub(crate) rows: Box<[Row]>,
+}
+
+impl Episode {
+    /// The `rows` of a `game` that has been played to its `outcome`, by a net of some `generation`.
+    /// The `id` should be unique in a run.
+    pub fn new(id: u64, generation: u32, game: &Game, outcome: Outcome, rows: Vec<Row>) -> Episode {
+        let mut ownership = vec![0; game.size().area()];
+        if let Outcome::Counted { .. } = outcome {
+            let scored = game.scoring_map(&game.areas());
+            for color in Color::BOTH {
+                scored[color]
+                    .iter()
+                    .for_each(|point| ownership[point.index()] = color.sign() as i8);
+            }
+        }
+        let (size, rules, komi) = (game.size(), game.rules(), game.setup().komi);
+        Episode {
+            id,
+            generation,
+            size,
+            rules,
+            komi,
+            outcome,
+            ownership: ownership.into(),
+            rows: rows.into(),
+        }
+        .with_short_term_values()
+    }
+
+    pub(crate) fn with_short_term_values(mut self) -> Episode {
+        let result = Value::of_outcome(self.outcome, Color::White).expected_result();
+        let mut for_white = [result; AUXILIARY_VALUES];
+        for row in self.rows.iter_mut().rev() {
+            for (target, horizon) in for_white.iter_mut().zip(HORIZONS) {
+                *target += (row.to_move.sign() * row.root_value - *target)
+                    / (1.0 + horizon * self.size.area() as f32);
+            }
+            row.short_term = for_white.map(|target| row.to_move.sign() * target);
+        }
+        self
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// How the game came out.
+    pub fn outcome(&self) -> Outcome {
+        self.outcome
+    }
+
+    /// Whether it is among the `share` of all games that training never sees. Its id decides.
+    pub fn is_held_out(&self, share: f32) -> bool {
+        let scattered = self.id.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        (scattered as f64) < f64::from(share) * u64::MAX as f64
+    }
+}

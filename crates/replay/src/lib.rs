@@ -1,0 +1,23 @@
+//! What self-play teaches: games as rows, their Parquet files, and batches drawn from recent ones.
+//!
+//! Rows do not depend on the network that made them, so a net of any size can train on them.
+//! `docs/formats.md` lists the columns.
+//!
+//! ```
+//! use kosumi_replay::{Window, shard};
+//!
+//! let bytes = shard::write(&[])?;
+//! let mut window = Window::default();
+//! window.extend(shard::read(bytes)?);
+//! assert_eq!(window.rows(), 0);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod batch;
+mod episode;
+pub mod shard;
+mod window;
+
+pub use batch::{Batch, Sample};
+pub use episode::{Episode, Row};
+pub use window::{Settings, Window};

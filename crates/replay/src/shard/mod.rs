@@ -1,0 +1,49 @@
+//! Shards: Parquet files of rows, with each game's rows together and in order.
+
+mod read;
+mod write;
+
+pub use read::read;
+pub use write::write;
+
+const VERSION_KEY: &str = "kosumi.format_version";
+const FORMAT_VERSION: u64 = 1;
+
+/// Why a shard could not be read or written. The caller knows the file's name and should add it.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ShardError {
+    /// It is not Parquet, or is cut short.
+    #[error("not a readable Parquet file ({0})")]
+    Parquet(String),
+    /// A later Kosumi wrote it.
+    #[error(
+        "its format version is {0}, and this Kosumi reads up to {FORMAT_VERSION}; upgrade Kosumi"
+    )]
+    Newer(String),
+    /// A column is missing or has another type.
+    #[error("not Kosumi's rows: column `{0}` is missing or has the wrong type")]
+    Column(&'static str),
+    /// A value is impossible.
+    #[error("row {row}, column `{column}`: {reason}")]
+    Value {
+        /// Counted from 1.
+        row: usize,
+        /// The column's name.
+        column: &'static str,
+        /// What is wrong.
+        reason: String,
+    },
+}
+
+impl From<parquet::errors::ParquetError> for ShardError {
+    fn from(error: parquet::errors::ParquetError) -> ShardError {
+        ShardError::Parquet(error.to_string())
+    }
+}
+
+impl From<arrow_schema::ArrowError> for ShardError {
+    fn from(error: arrow_schema::ArrowError) -> ShardError {
+        ShardError::Parquet(error.to_string())
+    }
+}

@@ -1,0 +1,102 @@
+//! Episodes to columns.
+
+use std::sync::Arc;
+
+use arrow_array::builder::{ListBuilder, PrimitiveBuilder};
+use arrow_array::types::{Float32Type, Int8Type, UInt8Type, UInt32Type, UInt64Type};
+use arrow_array::{
+    ArrayRef, ArrowPrimitiveType, Float32Array, PrimitiveArray, RecordBatch, StringArray,
+};
+use parquet::arrow::ArrowWriter;
+use parquet::basic::{Compression, ZstdLevel};
+use parquet::file::metadata::KeyValue;
+use parquet::file::properties::{EnabledStatistics, WriterProperties};
+
+use super::{FORMAT_VERSION, ShardError, VERSION_KEY};
+use crate::{Episode, Row};
+
+/// Games that are turned into columns at a time, which bounds the memory that takes.
+const GAMES_AT_ONCE: usize = 64;
+
+/// The contents of a shard that holds `episodes`.
+pub fn write(episodes: &[Episode]) -> Result<Vec<u8>, ShardError> {
+    let properties = WriterProperties::builder()
+        .set_compression(Compression::ZSTD(ZstdLevel::default()))
+        .set_statistics_enabled(EnabledStatistics::Chunk)
+        .set_key_value_metadata(Some(vec![KeyValue::new(
+            VERSION_KEY.into(),
+            FORMAT_VERSION.to_string(),
+        )]))
+        .build();
+    let mut writer = ArrowWriter::try_new(Vec::new(), columns(&[])?.schema(), Some(properties))?;
+    for episodes in episodes.chunks(GAMES_AT_ONCE) {
+        writer.write(&columns(episodes)?)?;
+    }
+    Ok(writer.into_inner()?)
+}
+
+fn columns(episodes: &[Episode]) -> Result<RecordBatch, ShardError> {
+    let table = Table(
+        episodes.iter().flat_map(|game| game.rows.iter().map(move |row| (game, row))).collect(),
+    );
+    let margins: Float32Array =
+        table.0.iter().map(|(game, row)| game.outcome.margin(row.to_move)).collect();
+    let columns: [(&str, ArrayRef); _] = [
+        ("game", table.numbers::<UInt64Type>(|game, _| game.id)),
+        ("generation", table.numbers::<UInt32Type>(|game, _| game.generation)),
+        ("move_number", table.numbers::<UInt32Type>(|_, row| row.move_number)),
+        ("width", table.numbers::<UInt8Type>(|game, _| game.size.width() as u8)),
+        ("height", table.numbers::<UInt8Type>(|game, _| game.size.height() as u8)),
+        ("rules", table.texts(|game, _| game.rules.to_string())),
+        ("komi", table.numbers::<Float32Type>(|game, _| game.komi.points())),
+        ("to_move", table.texts(|_, row| row.to_move.letter().into())),
+        ("move", table.texts(|game, row| game.size.move_name(row.played))),
+        ("result", table.texts(|game, _| game.outcome.to_string())),
+        ("margin", Arc::new(margins)),
+        ("root_value", table.numbers::<Float32Type>(|_, row| row.root_value)),
+        ("root_score", table.numbers::<Float32Type>(|_, row| row.root_score)),
+        ("planes", table.lists::<UInt32Type>(|_, row| row.planes.to_vec())),
+        ("globals", table.lists::<Float32Type>(|_, row| row.globals.to_vec())),
+        (
+            "policy",
+            table.lists::<Float32Type>(|_, row| {
+                row.policy.iter().map(|share| share.to_f32()).collect()
+            }),
+        ),
+        ("white_ownership", table.lists::<Int8Type>(|game, _| game.ownership.to_vec())),
+    ];
+    let fields = columns.map(|(name, column)| (name, column, name == "margin"));
+    let batch = RecordBatch::try_from_iter_with_nullable(fields)?;
+    let version = [(VERSION_KEY.to_owned(), FORMAT_VERSION.to_string())];
+    let schema = (*batch.schema()).clone().with_metadata(std::collections::HashMap::from(version));
+    Ok(batch.with_schema(Arc::new(schema))?)
+}
+
+struct Table<'a>(Vec<(&'a Episode, &'a Row)>);
+
+impl Table<'_> {
+    fn numbers<T: ArrowPrimitiveType>(
+        &self,
+        cell: impl Fn(&Episode, &Row) -> T::Native,
+    ) -> ArrayRef {
+        Arc::new(PrimitiveArray::<T>::from_iter_values(
+            self.0.iter().map(|(game, row)| cell(game, row)),
+        ))
+    }
+
+    fn texts(&self, cell: impl Fn(&Episode, &Row) -> String) -> ArrayRef {
+        Arc::new(StringArray::from_iter_values(self.0.iter().map(|(game, row)| cell(game, row))))
+    }
+
+    fn lists<T: ArrowPrimitiveType>(
+        &self,
+        cell: impl Fn(&Episode, &Row) -> Vec<T::Native>,
+    ) -> ArrayRef {
+        let mut lists = ListBuilder::new(PrimitiveBuilder::<T>::new());
+        for (game, row) in &self.0 {
+            lists.values().append_slice(&cell(game, row));
+            lists.append(true);
+        }
+        Arc::new(lists.finish())
+    }
+}

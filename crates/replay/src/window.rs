@@ -1,0 +1,102 @@
+//! The recent games that training draws from.
+
+use std::collections::VecDeque;
+
+use kosumi_rules::{Rules, Size, Symmetry};
+use rand::seq::IndexedRandom;
+use rand::{Rng, RngExt};
+use serde::{Deserialize, Serialize};
+
+use crate::{Episode, Sample};
+
+/// How much is remembered.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Settings {
+    /// Rows that are all kept before any is dropped.
+    pub window: u64,
+    /// From then on, the rows by which the window grows for each new one, at first.
+    pub growth: f64,
+    /// The power of the total that it follows in the long run.
+    pub exponent: f64,
+    /// The share of games that is kept from training, to measure overfitting.
+    pub held_out: f32,
+}
+
+impl Default for Settings {
+    fn default() -> Settings {
+        Settings { window: 20_000, growth: 0.4, exponent: 0.75, held_out: 0.02 }
+    }
+}
+
+impl Settings {
+    /// The window's length once a run has made `total` rows.
+    pub fn rows_kept(&self, total: u64) -> u64 {
+        let (start, total) = (self.window as f64, total.max(self.window) as f64);
+        (start * (1.0 + self.growth * ((total / start).powf(self.exponent) - 1.0) / self.exponent))
+            as u64
+    }
+}
+
+/// Games in the order they were added. Drawing a row takes the logarithm of their number.
+#[derive(Debug, Default)]
+pub struct Window {
+    episodes: VecDeque<Episode>,
+    /// For each episode, the rows that were ever added before it.
+    starts: VecDeque<u64>,
+    added: u64,
+}
+
+impl Extend<Episode> for Window {
+    fn extend<I: IntoIterator<Item = Episode>>(&mut self, episodes: I) {
+        for episode in episodes.into_iter().filter(|episode| episode.rows() > 0) {
+            self.starts.push_back(self.added);
+            self.added += episode.rows() as u64;
+            self.episodes.push_back(episode);
+        }
+    }
+}
+
+impl Window {
+    /// The rows that it holds.
+    pub fn rows(&self) -> u64 {
+        self.starts.front().map_or(0, |start| self.added - start)
+    }
+
+    /// Drops the oldest games, for as long as that leaves `rows`.
+    pub fn trim_to(&mut self, rows: u64) {
+        while self.starts.get(1).is_some_and(|next| self.added - next >= rows) {
+            self.starts.pop_front();
+            self.episodes.pop_front();
+        }
+    }
+
+    /// The board size and the rules of each game.
+    pub fn kinds(&self) -> impl Iterator<Item = (Size, Rules)> {
+        self.episodes.iter().map(|episode| (episode.size, episode.rules))
+    }
+
+    /// Draws `count` rows, each turned at random. All are on the board size of the first, so every
+    /// row is equally likely and no batch needs padding. An empty window gives none.
+    pub fn draw(&self, count: usize, rng: &mut impl Rng) -> Vec<Sample<'_>> {
+        let mut samples: Vec<Sample> = Vec::with_capacity(count);
+        while samples.len() < count
+            && let Some(&oldest) = self.starts.front()
+        {
+            let place = rng.random_range(oldest..self.added);
+            let index = self.starts.partition_point(|&start| start <= place) - 1;
+            let episode = &self.episodes[index];
+            if samples.first().is_none_or(|first| first.size() == episode.size) {
+                let symmetry =
+                    Symmetry::preserving(episode.size).choose(rng).copied().unwrap_or_default();
+                samples.push(Sample {
+                    episode,
+                    row: (place - self.starts[index]) as usize,
+                    symmetry,
+                });
+            }
+        }
+        samples
+    }
+}

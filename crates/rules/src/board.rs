@@ -1,0 +1,155 @@
+//! Stones on a board: chains, liberties and capture.
+
+use crate::bits::{Bits, Grid, MAX_WORDS};
+use crate::stones::{Stones, narrowest};
+use crate::{ByColor, Color, Point, PointSet, Size};
+
+/// The stones on a board, with no history. It prints and parses as a diagram.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Board {
+    size: Size,
+    stones: ByColor<PointSet>,
+}
+
+/// What [`Board::place`] did.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Placement {
+    /// The opponent's stones that came off.
+    pub captured: PointSet,
+    /// The player's own stones that came off by suicide, the new one included.
+    pub lost: PointSet,
+    /// After a ko capture, the point where the opponent could retake.
+    pub ko: Option<Point>,
+}
+
+/// The stones of both colours that are short of liberties, by how many their chain has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Liberties {
+    /// In atari.
+    pub one: PointSet,
+    /// Exactly two liberties.
+    pub two: PointSet,
+    /// Exactly three liberties.
+    pub three: PointSet,
+}
+
+impl Board {
+    /// An empty board.
+    pub fn new(size: Size) -> Board {
+        Board { size, stones: ByColor::default() }
+    }
+
+    /// Its width and height.
+    pub fn size(&self) -> Size {
+        self.size
+    }
+
+    /// One player's stones.
+    #[inline]
+    pub fn stones(&self, color: Color) -> PointSet {
+        self.stones[color]
+    }
+
+    /// Both players' stones.
+    #[inline]
+    pub fn occupied(&self) -> PointSet {
+        self.stones.black | self.stones.white
+    }
+
+    /// The points with no stone.
+    #[inline]
+    pub fn empty(&self) -> PointSet {
+        self.size.all() - self.occupied()
+    }
+
+    /// The colour of the stone on `point`.
+    pub fn get(&self, point: Point) -> Option<Color> {
+        Color::BOTH.into_iter().find(|&color| self.stones[color].contains(point))
+    }
+
+    /// Puts stones on `points`, or clears them, capturing nothing.
+    pub fn set(&mut self, points: impl Into<PointSet>, stone: Option<Color>) {
+        let points = points.into() & self.size.all();
+        self.stones = self.stones.map(|stones| stones - points);
+        if let Some(color) = stone {
+            self.stones[color] |= points;
+        }
+    }
+
+    /// Plays a stone on an empty point. Captures come first, and then suicide, which is carried
+    /// out: whether a move is allowed is a question for a [`Game`](crate::Game).
+    pub fn place(&mut self, color: Color, point: Point) -> Placement {
+        debug_assert!(self.empty().contains(point));
+        narrowest!(self.size, place(self, color, point))
+    }
+
+    /// The points next to any of `points`.
+    pub fn around(&self, points: PointSet) -> PointSet {
+        PointSet(self.grid().around(points.0))
+    }
+
+    /// All of `within` that is connected to the part of `seeds` inside it.
+    pub fn connected(&self, seeds: PointSet, within: PointSet) -> PointSet {
+        PointSet(self.grid().flood(seeds.0, within.0))
+    }
+
+    /// The connected parts of `points`.
+    pub fn parts(&self, points: PointSet) -> impl Iterator<Item = PointSet> + use<> {
+        self.grid().parts(points.0, points.0).map(PointSet)
+    }
+
+    /// The stones connected to the one on `point`; none if it is empty.
+    pub fn chain(&self, point: Point) -> PointSet {
+        self.get(point)
+            .map_or(PointSet::EMPTY, |color| self.connected(point.into(), self.stones[color]))
+    }
+
+    /// Every chain, Black's first.
+    pub fn chains(&self) -> impl Iterator<Item = (Color, PointSet)> + use<> {
+        let board = *self;
+        (Color::BOTH.into_iter()).flat_map(move |color| {
+            board.parts(board.stones[color]).map(move |chain| (color, chain))
+        })
+    }
+
+    /// The empty points next to `stones`.
+    pub fn liberties_of(&self, stones: PointSet) -> PointSet {
+        self.around(stones) & self.empty()
+    }
+
+    /// Sorts the stones by the liberties of their chains.
+    pub fn liberties(&self) -> Liberties {
+        narrowest!(self.size, liberties(self))
+    }
+
+    fn grid(&self) -> Grid<MAX_WORDS> {
+        Grid::of(self.size)
+    }
+}
+
+fn place<const N: usize>(board: &mut Board, color: Color, point: Point) -> Placement {
+    let placed = Stones::<N>::of(board, color).place(&Grid::of(board.size), Bits::single(point));
+    board.stones[color] = PointSet::widen(placed.after.own);
+    board.stones[!color] = PointSet::widen(placed.after.enemy);
+    Placement {
+        captured: PointSet::widen(placed.captured),
+        lost: PointSet::widen(placed.lost),
+        ko: placed.ko.first(),
+    }
+}
+
+fn liberties<const N: usize>(board: &Board) -> Liberties {
+    let grid = Grid::<N>::of(board.size);
+    let stones = Stones::of(board, Color::Black);
+    let empty = stones.empty(&grid);
+    let mut by_count = [Bits::EMPTY; 5];
+    for color in [stones.own, stones.enemy] {
+        for chain in grid.parts(color, color) {
+            by_count[(grid.around(chain) & empty).count().min(4) as usize] |= chain;
+        }
+    }
+    let [_, one, two, three, _] = by_count.map(PointSet::widen);
+    Liberties { one, two, three }
+}

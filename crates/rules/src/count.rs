@@ -1,0 +1,125 @@
+//! Counting a finished game as people do: dead stones come off, then territory is counted.
+
+use crate::{Board, ByColor, Color, Game, Outcome, Point, PointSet, Scoring, Tax};
+
+/// What becomes of a stone at the end of the game.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    /// It stays.
+    Alive,
+    /// It comes off as a prisoner.
+    Dead,
+    /// It stays because neither side can approach the other.
+    Seki,
+}
+
+/// What players must agree on before they can count. By default, everything lives.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Verdict {
+    /// Dead stones.
+    pub dead: PointSet,
+    /// Stones in seki.
+    pub seki: PointSet,
+    /// Surrounded points that their owner has to fill once the neutral points are played, and which
+    /// are therefore not territory.
+    pub needs_filling: PointSet,
+}
+
+impl Verdict {
+    /// The chains on `points` are dead, and everything else lives.
+    pub fn with_dead(board: &Board, points: PointSet) -> Verdict {
+        let chains = |color| board.connected(points, board.stones(color));
+        Verdict { dead: chains(Color::Black) | chains(Color::White), ..Verdict::default() }
+    }
+
+    /// The status of the stone on `point`.
+    pub fn status(&self, point: Point) -> Status {
+        match (self.dead.contains(point), self.seki.contains(point)) {
+            (true, _) => Status::Dead,
+            (false, true) => Status::Seki,
+            (false, false) => Status::Alive,
+        }
+    }
+}
+
+/// One player's side of a count.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Tally {
+    /// The empty points that count, those under dead stones included.
+    pub territory: PointSet,
+    /// Living stones, under area scoring.
+    pub stones: usize,
+    /// Captured and dead stones of the opponent, under territory scoring.
+    pub prisoners: usize,
+    /// Points paid as group tax.
+    pub tax: usize,
+    /// White's komi.
+    pub komi: f32,
+    /// Compensation for a handicap, and the button.
+    pub bonus: f32,
+}
+
+impl Tally {
+    /// The player's score.
+    pub fn total(&self) -> f32 {
+        (self.territory.len() + self.stones + self.prisoners) as f32 - self.tax as f32
+            + self.komi
+            + self.bonus
+    }
+}
+
+/// A counted game.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Count {
+    /// The status of the stones.
+    pub verdict: Verdict,
+    /// Each player's points.
+    pub tallies: ByColor<Tally>,
+}
+
+impl Count {
+    /// Counts the present position of `game`. With the default verdict under Tromp-Taylor rules,
+    /// this is their literal count.
+    pub fn new(game: &Game, verdict: Verdict) -> Count {
+        let rules = game.rules();
+        let mut board = *game.board();
+        board.set(verdict.dead, None);
+        let reaches = |stones| board.connected(board.around(stones), board.empty());
+        let reached = ByColor::from_fn(|color| reaches(board.stones(color)));
+
+        let mut tallies = ByColor::from_fn(|color| {
+            let surrounded = reached[color] - reached[!color];
+            let mut tally = Tally { territory: surrounded, ..Tally::default() };
+            if rules.tax != Tax::None {
+                tally.territory -= reaches(verdict.seki - verdict.dead);
+            }
+            if rules.tax == Tax::All {
+                let groups = board.parts((board.stones(color) - verdict.seki) | tally.territory);
+                tally.tax = groups.map(|group| (group & tally.territory).len().min(2)).sum();
+            }
+            match rules.scoring {
+                Scoring::Area => tally.stones = board.stones(color).len(),
+                Scoring::Territory => {
+                    tally.territory -= verdict.needs_filling;
+                    tally.prisoners = game.prisoners()[color]
+                        + (verdict.dead & game.board().stones(!color)).len();
+                }
+            }
+            tally
+        });
+        tallies.white.komi = game.setup().komi.points();
+        tallies.white.bonus = rules.handicap_points(game.setup().handicap) as f32;
+        if rules.button {
+            tallies[game.button_holder().unwrap_or(game.to_move())].bonus += 0.5;
+        }
+        Count { verdict, tallies }
+    }
+
+    /// Who won, and by how much.
+    pub fn outcome(&self) -> Outcome {
+        Outcome::Counted { white_margin: self.tallies.white.total() - self.tallies.black.total() }
+    }
+}

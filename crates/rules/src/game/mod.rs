@@ -1,0 +1,391 @@
+//! A game in progress: turns, history, passes and the ending.
+
+mod legality;
+mod score;
+
+pub use legality::IllegalMove;
+
+use crate::{
+    Board, ByColor, Color, HandicapError, KoRule, Komi, Move, Point, PointSet, Rules, Scoring,
+    Size, fixed_handicap,
+};
+
+/// Everything that is fixed before the first move.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Setup {
+    /// The stones at the start.
+    pub board: Board,
+    /// Who plays first.
+    pub to_move: Color,
+    /// The rule set.
+    pub rules: Rules,
+    /// White's komi, without any bonus for handicap stones.
+    pub komi: Komi,
+    /// The handicap that the rules compensate White for.
+    pub handicap: usize,
+    /// The prisoners that each player already holds.
+    pub prisoners: ByColor<usize>,
+    /// Whether a territory game goes on after two passes into two clean-up phases, which leave
+    /// nothing to agree on. Without them it ends there, with its dead stones on the board.
+    pub cleanup_phases: bool,
+}
+
+impl Setup {
+    /// An even game on an empty board, with the rule set's komi and clean-up phases.
+    pub fn new(size: Size, rules: Rules) -> Setup {
+        Setup {
+            board: Board::new(size),
+            to_move: Color::Black,
+            rules,
+            komi: rules.default_komi(),
+            handicap: 0,
+            prisoners: ByColor::default(),
+            cleanup_phases: true,
+        }
+    }
+
+    /// A game from `board`. Two or more black stones and no white ones count as a handicap.
+    pub fn from_board(board: Board, to_move: Color, rules: Rules) -> Setup {
+        let black = board.stones(Color::Black).len();
+        let handicap = if black >= 2 && board.stones(Color::White).is_empty() { black } else { 0 };
+        Setup { board, to_move, handicap, ..Setup::new(board.size(), rules) }
+    }
+
+    /// With another komi.
+    pub fn with_komi(self, komi: Komi) -> Setup {
+        Setup { komi, ..self }
+    }
+
+    /// With `stones` on the star points and White to move. Fewer than two change nothing.
+    pub fn with_fixed_handicap(self, stones: usize) -> Result<Setup, HandicapError> {
+        if stones < 2 {
+            return Ok(self);
+        }
+        Ok(self.with_free_handicap(fixed_handicap(self.board.size(), stones)?))
+    }
+
+    /// With black stones on `points` and White to move.
+    pub fn with_free_handicap(mut self, points: PointSet) -> Setup {
+        self.board.set(points, Some(Color::Black));
+        Setup { to_move: Color::White, handicap: points.len(), ..self }
+    }
+}
+
+/// The stage of a game. Area scoring has only the first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Phase {
+    /// Ordinary play.
+    Main,
+    /// Kos are settled: one can be retaken only after a turn spent on that very ko.
+    FirstCleanup,
+    /// As the first, but stones cost nothing, so dead ones can be captured without loss.
+    SecondCleanup,
+}
+
+/// Why a game is over.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Ending {
+    /// The players passed.
+    Passes,
+    /// The same situation came up a third time.
+    Cycle,
+}
+
+/// The game after some number of moves. The `*_start` fields are numbers of moves too.
+#[derive(Clone, Copy, Debug)]
+struct State {
+    board: Board,
+    to_move: Color,
+    last_move: Option<Move>,
+    ko: Option<Point>,
+    /// In the clean-up phases, stones that took a ko and cannot be retaken yet.
+    ko_blocked: PointSet,
+    phase: Phase,
+    passes: u32,
+    button: Button,
+    prisoners: ByColor<usize>,
+    /// Under territory scoring, Black's stones played so far minus White's, up to the last phase.
+    stone_balance: i32,
+    ending: Option<Ending>,
+    phase_start: usize,
+    /// Earlier states do not count as repetitions.
+    memory_start: usize,
+    /// Earlier moves are not shown to the network.
+    history_start: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Button {
+    Absent,
+    Open,
+    Taken(Color),
+}
+
+impl State {
+    fn same_situation(&self, other: &State) -> bool {
+        self.to_move == other.to_move
+            && self.board == other.board
+            && self.ko_blocked == other.ko_blocked
+    }
+
+    fn forget_before(&mut self, turn: usize) {
+        (self.memory_start, self.history_start, self.passes, self.ko) = (turn, turn, 0, None);
+    }
+}
+
+/// A game: its setup and every position since. Moves are cheap to play and to take back.
+#[derive(Clone, Debug)]
+pub struct Game {
+    setup: Setup,
+    states: Vec<State>,
+}
+
+impl Game {
+    /// A game before its first move.
+    pub fn new(setup: Setup) -> Game {
+        let played =
+            |color: Color| (setup.board.stones(color).len() + setup.prisoners[!color]) as i32;
+        let start = State {
+            board: setup.board,
+            to_move: setup.to_move,
+            last_move: None,
+            ko: None,
+            ko_blocked: PointSet::EMPTY,
+            phase: Phase::Main,
+            passes: 0,
+            button: if setup.rules.button { Button::Open } else { Button::Absent },
+            prisoners: setup.prisoners,
+            stone_balance: played(Color::Black) - played(Color::White),
+            ending: None,
+            phase_start: 0,
+            memory_start: 0,
+            history_start: 0,
+        };
+        Game { setup, states: vec![start] }
+    }
+
+    #[inline]
+    fn now(&self) -> &State {
+        &self.states[self.states.len() - 1]
+    }
+
+    /// How the game began.
+    pub fn setup(&self) -> &Setup {
+        &self.setup
+    }
+
+    /// The rule set.
+    pub fn rules(&self) -> Rules {
+        self.setup.rules
+    }
+
+    /// The board's size.
+    pub fn size(&self) -> Size {
+        self.setup.board.size()
+    }
+
+    /// The stones now.
+    pub fn board(&self) -> &Board {
+        &self.now().board
+    }
+
+    /// Whose turn it is.
+    pub fn to_move(&self) -> Color {
+        self.now().to_move
+    }
+
+    /// The number of moves played, passes included.
+    pub fn turn(&self) -> usize {
+        self.states.len() - 1
+    }
+
+    /// The moves played, and by whom.
+    pub fn moves(&self) -> impl DoubleEndedIterator<Item = (Color, Move)> {
+        self.states.windows(2).filter_map(|pair| Some((pair[0].to_move, pair[1].last_move?)))
+    }
+
+    /// The board and its simple-ko point `moves` moves ago.
+    ///
+    /// # Panics
+    /// If fewer moves were played.
+    pub fn position_before(&self, moves: usize) -> (&Board, Option<Point>) {
+        let state = &self.states[self.turn() - moves];
+        (&state.board, state.ko)
+    }
+
+    /// How many of the last moves belong to the present stretch of play, which a new phase, an
+    /// ending or a move out of turn starts afresh.
+    pub fn recent_moves(&self) -> usize {
+        self.turn() - self.now().history_start
+    }
+
+    /// The stage of the game.
+    pub fn phase(&self) -> Phase {
+        self.now().phase
+    }
+
+    /// The board when this phase began.
+    pub fn board_at_phase_start(&self) -> &Board {
+        &self.states[self.now().phase_start].board
+    }
+
+    /// The passes in a row that count towards ending this phase.
+    pub fn passes(&self) -> u32 {
+        self.now().passes
+    }
+
+    /// Whether the next pass takes the button.
+    pub fn button_is_open(&self) -> bool {
+        self.now().button == Button::Open
+    }
+
+    /// Who took the button.
+    pub fn button_holder(&self) -> Option<Color> {
+        match self.now().button {
+            Button::Taken(color) => Some(color),
+            _ => None,
+        }
+    }
+
+    /// In the clean-up phases, the stones that took a ko and cannot be retaken yet.
+    pub fn ko_blocked(&self) -> PointSet {
+        self.now().ko_blocked
+    }
+
+    /// The stones that each player has captured. A suicide counts for the opponent.
+    pub fn prisoners(&self) -> ByColor<usize> {
+        self.now().prisoners
+    }
+
+    /// Why the game is over, if it is. Playing on resumes it.
+    pub fn ending(&self) -> Option<Ending> {
+        self.now().ending
+    }
+
+    /// Plays a move for the side to move.
+    pub fn play(&mut self, mv: Move) -> Result<(), IllegalMove> {
+        self.check(mv)?;
+        self.play_unchecked(mv);
+        Ok(())
+    }
+
+    /// Plays a move that is known to be legal, or at least to be on an empty point.
+    pub fn play_unchecked(&mut self, mv: Move) {
+        let now = self.now();
+        let mut next =
+            State { to_move: !now.to_move, last_move: Some(mv), ko: None, ending: None, ..*now };
+        match mv {
+            Move::Pass => self.pass(&mut next),
+            Move::Play(point) => self.put_stone(point, &mut next),
+        }
+        if next.ending.is_some() {
+            next.history_start = self.turn();
+        }
+        self.states.push(next);
+    }
+
+    /// Takes back moves until only `turn` of them remain.
+    pub fn rewind_to(&mut self, turn: usize) {
+        self.states.truncate(turn + 1);
+    }
+
+    /// Makes it `color`'s turn. If it was not, the position becomes a new start, with no ko and no
+    /// memory of repetitions.
+    pub fn give_turn(&mut self, color: Color) {
+        let turn = self.turn();
+        let now = &mut self.states[turn];
+        if now.to_move != color {
+            (now.to_move, now.ending) = (color, None);
+            now.forget_before(turn);
+        }
+    }
+
+    /// Changes [`Setup::cleanup_phases`] for the passes still to come.
+    pub fn set_cleanup_phases(&mut self, cleanup_phases: bool) {
+        self.setup.cleanup_phases = cleanup_phases;
+    }
+
+    /// Changes the komi.
+    pub fn set_komi(&mut self, komi: Komi) {
+        self.setup.komi = komi;
+    }
+
+    /// Whether a pass now would end the phase or the game.
+    pub fn pass_would_end_phase(&self) -> bool {
+        !self.button_is_open() && (self.passes() >= 1 || self.pass_would_repeat())
+    }
+
+    /// Whether the player has passed in this same situation before. Where no superko forbids such
+    /// cycles, doing so again ends the phase.
+    pub fn pass_would_repeat(&self) -> bool {
+        let now = self.now();
+        self.cycles_are_legal()
+            && (self.states[now.memory_start..].windows(2))
+                .any(|pair| pair[1].last_move == Some(Move::Pass) && pair[0].same_situation(now))
+    }
+
+    fn cycles_are_legal(&self) -> bool {
+        self.rules().ko == KoRule::Simple || self.phase() != Phase::Main
+    }
+
+    fn pass(&self, next: &mut State) {
+        let turn = self.turn() + 1;
+        if self.button_is_open() {
+            (next.button, next.memory_start) = (Button::Taken(self.to_move()), turn);
+            return;
+        }
+        next.passes += 1;
+        if !self.pass_would_end_phase() {
+            return;
+        }
+        let cleans_up = self.rules().scoring == Scoring::Territory && self.setup.cleanup_phases;
+        next.phase = match self.phase() {
+            Phase::Main if cleans_up => Phase::FirstCleanup,
+            Phase::FirstCleanup => Phase::SecondCleanup,
+            _ => return next.ending = Some(Ending::Passes),
+        };
+        (next.phase_start, next.ko_blocked) = (turn, PointSet::EMPTY);
+        next.forget_before(turn);
+    }
+
+    fn put_stone(&self, point: Point, next: &mut State) {
+        let mover = self.to_move();
+        next.passes = 0;
+        if let Some(blocked) = self.block_lifted_by(point) {
+            next.ko_blocked -= blocked.into();
+        } else {
+            let placement = next.board.place(mover, point);
+            if !(placement.captured | placement.lost).is_empty() {
+                next.prisoners[mover] += placement.captured.len();
+                next.prisoners[!mover] += placement.lost.len();
+                next.ko_blocked = next.ko_blocked & next.board.occupied();
+            }
+            if next.phase != Phase::SecondCleanup {
+                next.stone_balance -= mover.sign() as i32;
+            }
+            match placement.ko {
+                Some(_) if next.phase != Phase::Main => next.ko_blocked.insert(point),
+                ko => next.ko = ko,
+            }
+        }
+        if self.cycles_are_legal() && self.occurrences_since_pass(next) >= 2 {
+            next.ending = Some(Ending::Cycle);
+        }
+    }
+
+    fn occurrences_since_pass(&self, situation: &State) -> usize {
+        let mut count = 0;
+        // A situation returns only once a stone has come off, or in the clean-up a block has.
+        if self.phase() != Phase::Main || situation.prisoners != self.setup.prisoners {
+            for state in self.states[situation.memory_start..].iter().rev() {
+                count += usize::from(state.same_situation(situation));
+                if state.last_move == Some(Move::Pass) {
+                    break;
+                }
+            }
+        }
+        count
+    }
+}

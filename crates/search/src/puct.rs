@@ -1,0 +1,47 @@
+//! PUCT: which edge to follow, and the noise that AlphaZero adds at the root.
+
+use rand::{Rng, RngExt};
+use rand_distr::Gamma;
+
+use crate::Settings;
+use crate::tree::{Edge, NodeId, ROOT, Tree, best_index};
+
+/// The edge of node `id` to follow, among those whose move is `allowed`.
+pub(crate) fn select(
+    tree: &Tree,
+    id: NodeId,
+    settings: &Settings,
+    allowed: impl Fn(&Edge) -> bool,
+) -> usize {
+    let node = tree.node(id);
+    let visits = (node.totals.visits + node.in_flight - 1) as f32;
+    let growth = 0.45 * (visits / 500.0).ln_1p();
+    let exploration = (settings.exploration + growth) * (visits + 0.01).sqrt();
+
+    let tried = tree.children(id).map(|(edge, child)| {
+        if !allowed(edge) {
+            return f32::NEG_INFINITY;
+        }
+        // A visit in flight counts as a loss until its answer comes.
+        let (done, waiting) = (child.totals.visits as f32, child.in_flight as f32);
+        let utility = (-child.totals.utility() * done - waiting) / (done + waiting);
+        utility + exploration * edge.prior / (1.0 + done + waiting)
+    });
+    let untried =
+        tree.edges(id).get(usize::from(node.tried)).filter(|edge| allowed(edge)).map(|edge| {
+            let known: f32 = tree.children(id).map(|(edge, _)| edge.prior).sum();
+            let reduction = settings.first_play_reduction * if id == ROOT { 0.5 } else { 1.0 };
+            node.totals.utility() - reduction * known.sqrt() + exploration * edge.prior
+        });
+    best_index(tried.chain(untried)).expect("an open node can pass")
+}
+
+/// Mixes a quarter of Dirichlet noise into the priors, spread so that about ten moves get most of it.
+pub(crate) fn add_noise(edges: &mut [Edge], rng: &mut impl Rng) {
+    let gamma = Gamma::new(10.0 / edges.len() as f32, 1.0).expect("both numbers are positive");
+    let noise: Vec<f32> = edges.iter().map(|_| rng.sample(gamma) + f32::MIN_POSITIVE).collect();
+    let total: f32 = noise.iter().sum();
+    for (edge, noise) in edges.iter_mut().zip(noise) {
+        edge.prior = 0.75 * edge.prior + 0.25 * noise / total;
+    }
+}

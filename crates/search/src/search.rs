@@ -1,0 +1,195 @@
+//! One search: down to a leaf, out for an evaluation, and back up.
+
+use kosumi_net::{Evaluation, Value};
+use kosumi_rules::{Game, Move, PointSet, Size};
+use rand::SeedableRng;
+use rand::rngs::Xoshiro256PlusPlus;
+
+use crate::gumbel::Halving;
+use crate::tree::{Edge, NodeId, ROOT, Tree};
+use crate::utility::Utility;
+use crate::{Method, Settings, puct};
+
+/// A position that waits for its evaluation.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Leaf(NodeId);
+
+/// What a search needs next.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Step {
+    /// An evaluation of the position that the game has been brought to.
+    Evaluate(Leaf),
+    /// The answers that it has already asked for.
+    Wait,
+    /// Nothing: its visits are spent.
+    Done,
+}
+
+/// A search tree and the plan for growing it.
+#[derive(Debug)]
+pub struct Search {
+    pub(crate) settings: Settings,
+    pub(crate) tree: Tree,
+    pub(crate) utility: Utility,
+    pub(crate) halving: Halving,
+    pub(crate) rng: Xoshiro256PlusPlus,
+    size: Size,
+    root_turn: usize,
+    budget: u32,
+    /// Points that are settled for good, where the root never plays.
+    settled: PointSet,
+}
+
+impl Search {
+    /// A search that has yet to [`start`](Search::start). `seed` fixes its noise.
+    pub fn new(settings: Settings, seed: u64) -> Search {
+        let mut tree = Tree::default();
+        tree.reset(kosumi_rules::Color::Black);
+        Search {
+            settings,
+            tree,
+            utility: Utility::default(),
+            halving: Halving::default(),
+            rng: Xoshiro256PlusPlus::seed_from_u64(seed),
+            size: Size::NINE,
+            root_turn: 0,
+            budget: 0,
+            settled: PointSet::EMPTY,
+        }
+    }
+
+    /// Begins afresh at the present position of `game`. The root's own evaluation is one of the
+    /// `visits`, so a single visit plays straight from the policy.
+    pub fn start(&mut self, game: &Game, visits: u32) {
+        self.tree.reset(game.to_move());
+        self.aim_at(game, visits);
+    }
+
+    /// As [`Search::start`], for a `game` that has only moved on since the last search. A PUCT
+    /// search without noise keeps what it knew of the new position, and counts it in `visits`.
+    pub fn advance(&mut self, game: &Game, visits: u32) {
+        let reusable = self.settings.method == Method::Puct && !self.settings.noise;
+        let node = game.moves().skip(self.root_turn).try_fold(ROOT, |node, (_, mv)| {
+            self.tree.children(node).find(|(edge, _)| edge.mv == mv).map(|(edge, _)| edge.child)
+        });
+        let Some(node) = node.filter(|&node| reusable && self.tree.node(node).is_open()) else {
+            return self.start(game, visits);
+        };
+        self.aim_at(game, visits);
+        let expected = self.tree.node(node).totals.value().score;
+        self.utility = Utility::new(&self.settings, self.size, game.to_move(), expected);
+        self.tree = self.tree.subtree(node, &self.utility);
+
+        let (tried, settled) = (usize::from(self.tree.node(ROOT).tried), self.settled);
+        self.tree.edges_mut(ROOT)[tried..].sort_by(|a, b| {
+            let rank = |edge: &Edge| if is_pointless(edge.mv, settled) { -1.0 } else { edge.prior };
+            rank(b).total_cmp(&rank(a))
+        });
+    }
+
+    fn aim_at(&mut self, game: &Game, visits: u32) {
+        (self.size, self.root_turn, self.budget) = (game.size(), game.turn(), visits.max(1));
+        self.settled = game.areas().settled();
+    }
+
+    /// Takes the next step. `game` must be the root's, give or take the moves of earlier steps; it
+    /// is left at the leaf to evaluate, or else at the root.
+    pub fn next(&mut self, game: &mut Game) -> Step {
+        loop {
+            game.rewind_to(self.root_turn);
+            let root = self.tree.node(ROOT);
+            let has_no_choice = self.tree.edges(ROOT).len() == 1 && root.totals.visits > 1;
+            let is_spent = root.totals.visits + root.in_flight >= self.budget || has_no_choice;
+            if root.in_flight > 0 && (is_spent || self.settings.method == Method::Gumbel) {
+                return Step::Wait;
+            }
+            if is_spent {
+                return Step::Done;
+            }
+            let leaf = self.descend(game);
+            if self.tree.node(leaf).in_flight > 0 {
+                game.rewind_to(self.root_turn);
+                return Step::Wait;
+            }
+            self.tree.reserve(leaf);
+            let node = self.tree.node(leaf);
+            let result = match node.totals.visits {
+                _ if leaf == ROOT => None,
+                0 => game.outcome().map(|outcome| Value::of_outcome(outcome, node.mover)),
+                _ => Some(node.own),
+            };
+            match result {
+                Some(value) => self.tree.back_up(leaf, value, &self.utility),
+                None => return Step::Evaluate(Leaf(leaf)),
+            }
+        }
+    }
+
+    fn descend(&mut self, game: &mut Game) -> NodeId {
+        let mut node = ROOT;
+        while self.tree.node(node).is_open() {
+            let (index, is_sorted) = match (node, self.settings.method) {
+                (ROOT, Method::Gumbel) => {
+                    (self.halving.select(&self.tree, &self.utility, &self.settings), true)
+                }
+                (ROOT, _) => {
+                    (puct::select(&self.tree, ROOT, &self.settings, |edge| self.allows(edge)), true)
+                }
+                _ => (puct::select(&self.tree, node, &self.settings, |_| true), false),
+            };
+            let edge = self.tree.follow(node, index, is_sorted);
+            game.play_unchecked(edge.mv);
+            node = edge.child;
+        }
+        node
+    }
+
+    /// Gives the search the `evaluation` that it asked for.
+    pub fn answer(&mut self, Leaf(leaf): Leaf, evaluation: &Evaluation) {
+        if leaf == ROOT {
+            self.open_root(evaluation);
+        } else {
+            self.tree.open(leaf, evaluation.policy.iter().copied());
+        }
+        self.tree.back_up(leaf, evaluation.value, &self.utility);
+    }
+
+    fn open_root(&mut self, evaluation: &Evaluation) {
+        let (settings, mover) = (&self.settings, self.tree.node(ROOT).mover);
+        self.utility = Utility::new(settings, self.size, mover, evaluation.value.score);
+        let useful = evaluation.policy.iter().filter(|(mv, _)| !is_pointless(*mv, self.settled));
+        let mass = useful.clone().map(|(_, prior)| prior).sum::<f32>().max(f32::MIN_POSITIVE);
+        self.tree.open(ROOT, useful.map(|&(mv, prior)| (mv, prior / mass)));
+        let edges = self.tree.edges_mut(ROOT);
+        if settings.method == Method::Gumbel {
+            return self.halving.begin(edges, self.budget - 1, settings, &mut self.rng);
+        }
+        if settings.noise {
+            puct::add_noise(edges, &mut self.rng);
+        }
+        edges.sort_by(|a, b| b.prior.total_cmp(&a.prior));
+    }
+
+    pub(crate) fn allows(&self, edge: &Edge) -> bool {
+        !is_pointless(edge.mv, self.settled)
+    }
+
+    /// Whether every point of the root's board is settled, so that nothing is left to play for.
+    pub fn is_settled(&self) -> bool {
+        self.settled.len() == self.size.area()
+    }
+
+    /// Completed visits, those kept from earlier searches included.
+    pub fn visits(&self) -> u32 {
+        self.tree.node(ROOT).totals.visits
+    }
+
+    /// The memory that the tree fills.
+    pub fn bytes(&self) -> usize {
+        self.tree.bytes()
+    }
+}
+
+fn is_pointless(mv: Move, settled: PointSet) -> bool {
+    mv.point().is_some_and(|point| settled.contains(point))
+}

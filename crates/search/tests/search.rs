@@ -1,0 +1,200 @@
+//! Searches on stand-in networks whose right answers are known.
+
+use kosumi_net::{Evaluation, Query, Value};
+use kosumi_rules::{Board, Color, Game, Move, Rules, Setup, Size};
+use kosumi_search::{Method, Search, Settings, Step};
+
+fn empty(side: usize) -> Game {
+    Game::new(Setup::new(Size::square(side).unwrap(), Rules::CHINESE))
+}
+
+fn moves(game: &Game) -> Vec<Move> {
+    game.legal_points().iter().map(Move::Play).chain([Move::Pass]).collect()
+}
+
+fn chance(win: f32) -> Value {
+    Value { win, loss: 1.0 - win, ..Value::default() }
+}
+
+fn uniform(game: &Game, value: Value) -> Evaluation {
+    let moves = moves(game);
+    Evaluation::new(moves.iter().map(|&mv| (mv, 1.0 / moves.len() as f32)).collect(), value)
+}
+
+fn finish(search: &mut Search, game: &mut Game, net: impl Fn(&Game) -> Evaluation) {
+    while let Step::Evaluate(leaf) = search.next(game) {
+        search.answer(leaf, &net(game));
+    }
+}
+
+/// Black's first move picks an arm, which fixes Black's chance for good.
+fn bandit<'a>(priors: &'a [f32], chances: &'a [f32]) -> impl Fn(&Game) -> Evaluation + 'a {
+    move |game| match game.moves().next() {
+        None => {
+            let mean = priors.iter().zip(chances).map(|(prior, chance)| prior * chance).sum();
+            Evaluation::new(
+                moves(game).into_iter().zip(priors.iter().copied()).collect(),
+                chance(mean),
+            )
+        }
+        Some((_, arm)) => {
+            let black = chance(chances[game.size().move_index(arm)]);
+            uniform(game, if game.to_move() == Color::Black { black } else { -black })
+        }
+    }
+}
+
+fn gumbel(seed: u64, simulations: u32, net: impl Fn(&Game) -> Evaluation) -> Search {
+    let (mut game, mut search) = (empty(9), Search::new(Settings::SELF_PLAY, seed));
+    search.start(&game, simulations + 1);
+    finish(&mut search, &mut game, net);
+    search
+}
+
+#[test]
+fn halving_sixteen_simulations_over_eight_moves() {
+    let search = gumbel(1, 16, |game| uniform(game, chance(0.5)));
+    let mut visits: Vec<u32> =
+        search.candidates().iter().map(|candidate| candidate.visits).collect();
+    visits.sort();
+    assert_eq!(visits, [1, 1, 1, 1, 2, 2, 4, 4]);
+}
+
+#[test]
+fn among_equal_arms_gumbel_samples_the_prior_and_leaves_it_unchanged() {
+    let priors = [0.6, 0.3, 0.1];
+    let mut counts = [0.0; 3];
+    for seed in 0..4000 {
+        let mut search = gumbel(seed, 6, bandit(&priors, &[0.5; 3]));
+        counts[Size::NINE.move_index(search.choice())] += 1.0 / 4000.0;
+        for (mv, share) in search.improved_policy().0 {
+            assert!((share - priors[Size::NINE.move_index(mv)]).abs() < 1e-4);
+        }
+    }
+    assert!(
+        counts.iter().zip(priors).all(|(count, prior)| (count - prior).abs() < 0.025),
+        "{counts:?}"
+    );
+}
+
+#[test]
+fn gumbel_improves_on_the_prior_even_with_two_simulations() {
+    let (priors, chances) = ([0.5, 0.3, 0.15, 0.05], [0.3, 0.4, 0.5, 0.9]);
+    let mean_chance = |simulations| {
+        let chosen = |seed| gumbel(seed, simulations, bandit(&priors, &chances)).choice();
+        (0..1000).map(|seed| chances[Size::NINE.move_index(chosen(seed))]).sum::<f32>() / 1000.0
+    };
+    // The prior alone gets 0.39; the better of two draws gets 0.48.
+    assert!(mean_chance(2) > 0.45);
+    assert!(mean_chance(8) > 0.89);
+}
+
+#[test]
+fn the_policy_target_follows_the_formula() {
+    let (priors, chances) = ([0.7, 0.3], [0.50, 0.52]);
+    let (policy, value) = gumbel(3, 4, bandit(&priors, &chances)).improved_policy();
+    let odds = 0.3 / 0.7 * ((50.0 + 2.0) * 0.02_f32).exp();
+    let second = policy.iter().find(|(mv, _)| Size::NINE.move_index(*mv) == 1).unwrap().1;
+    assert!((second - odds / (1.0 + odds)).abs() < 1e-4, "{second}");
+    assert!((value.win - (0.50 + 0.02 * second)).abs() < 1e-4);
+}
+
+#[test]
+fn puct_finds_the_best_arm_against_its_prior() {
+    let (mut game, mut search) = (empty(9), Search::new(Settings::MATCH, 0));
+    search.start(&game, 300);
+    finish(&mut search, &mut game, bandit(&[0.8, 0.15, 0.05], &[0.4, 0.45, 0.7]));
+    assert_eq!(Size::NINE.move_index(search.choice()), 2);
+}
+
+#[test]
+fn it_ends_a_won_game_and_not_a_lost_one() {
+    for (mover, passes) in [(Color::Black, false), (Color::White, true)] {
+        let mut game = empty(3);
+        game.give_turn(!mover);
+        game.play(Move::Pass).unwrap();
+        let mut search = Search::new(Settings::MATCH, 0);
+        search.start(&game, 200);
+        finish(&mut search, &mut game, |game| uniform(game, chance(0.5)));
+        assert_eq!(search.choice() == Move::Pass, passes, "komi wins an empty board for White");
+    }
+}
+
+#[test]
+fn it_never_fills_its_own_eyes() {
+    let board: Board = ". X .\nX X X\n. X .".parse().unwrap();
+    let mut game = Game::new(Setup::from_board(board, Color::Black, Rules::CHINESE));
+    for settings in [Settings::MATCH, Settings::SELF_PLAY] {
+        let mut search = Search::new(settings, 0);
+        search.start(&game, 20);
+        finish(&mut search, &mut game, |game| uniform(game, chance(0.5)));
+        assert!(search.is_settled());
+        assert_eq!(search.improved_policy().0, [(Move::Pass, 1.0)]);
+    }
+}
+
+/// Arbitrary but fixed opinions, in numbers that every processor computes alike.
+fn scrambled(game: &Game) -> Evaluation {
+    let key = Query::new(game).key();
+    let weight =
+        |mv| (1 + (key.rotate_left(game.size().move_index(mv) as u32 * 5) & 7).pow(3)) as f32;
+    let total: f32 = moves(game).into_iter().map(weight).sum();
+    let policy = moves(game).into_iter().map(|mv| (mv, weight(mv) / total)).collect();
+    Evaluation::new(policy, chance(0.25 + (key >> 56) as f32 / 512.0))
+}
+
+#[test]
+fn a_reused_tree_keeps_the_visits_and_values_of_the_move_played() {
+    let (mut game, mut search) = (empty(5), Search::new(Settings::MATCH, 0));
+    search.start(&game, 500);
+    finish(&mut search, &mut game, scrambled);
+    let best = search.candidates().remove(0);
+    game.play(best.mv).unwrap();
+    search.advance(&game, 500);
+    assert_eq!(search.visits(), best.visits);
+    assert!((search.value().loss - best.value.win).abs() < 1e-5);
+    finish(&mut search, &mut game, scrambled);
+    assert_eq!(search.candidates().iter().map(|candidate| candidate.visits).sum::<u32>(), 499);
+}
+
+#[test]
+fn visits_in_flight_spread_out_and_all_come_home() {
+    let (mut game, mut search) = (empty(5), Search::new(Settings::MATCH, 0));
+    search.start(&game, 200);
+    let mut largest = 0;
+    loop {
+        let mut batch = Vec::new();
+        while batch.len() < 8
+            && let Step::Evaluate(leaf) = search.next(&mut game)
+        {
+            batch.push((leaf, scrambled(&game)));
+        }
+        if batch.is_empty() {
+            break;
+        }
+        largest = largest.max(batch.len());
+        batch.into_iter().rev().for_each(|(leaf, evaluation)| search.answer(leaf, &evaluation));
+    }
+    assert_eq!((largest, search.visits(), search.next(&mut game)), (8, 200, Step::Done));
+}
+
+/// Any change to what the search does changes these lines. A change made for speed must not.
+#[test]
+fn signature() {
+    let mut noisy_puct = Settings::SELF_PLAY;
+    noisy_puct.method = Method::Puct;
+    let line = |settings, visits| {
+        let (mut game, mut search) = (empty(7), Search::new(settings, 7));
+        let mut line = Vec::new();
+        for _ in 0..8 {
+            search.advance(&game, visits);
+            finish(&mut search, &mut game, scrambled);
+            let mv = search.choice();
+            line.push(format!("{}:{}", game.size().move_name(mv), search.candidates()[0].visits));
+            game.play(mv).unwrap();
+        }
+        line.join(" ")
+    };
+    let lines = [line(Settings::MATCH, 400), line(Settings::SELF_PLAY, 33), line(noisy_puct, 50)];
+    assert_eq!(lines, ["", "", ""]);
+}

@@ -1,0 +1,145 @@
+//! Keeps every thread's tables full.
+
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use kosumi_net::Network;
+use kosumi_player::{Batch, Cache};
+use kosumi_replay::Episode;
+use kosumi_rules::{Game, Setup};
+
+use crate::Settings;
+use crate::table::Table;
+
+/// A search meets again mostly what the searches for the last two moves saw.
+const CACHE_ENTRIES_PER_VISIT: usize = 8;
+
+/// A round of self-play.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Job {
+    /// How every game begins, but for its komi, which varies around this one.
+    pub setup: Setup,
+    /// How games are played.
+    pub settings: Settings,
+    /// Recorded in the rows, and the upper half of each game's id.
+    pub generation: u32,
+    /// With one thread, the same seed gives the same games.
+    pub seed: u64,
+    /// How many of the first games are returned move by move too.
+    pub records: u64,
+}
+
+/// How far a job has come.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Tally {
+    /// Games begun.
+    pub started: u64,
+    /// Games finished.
+    pub games: u64,
+    /// Their rows.
+    pub rows: u64,
+}
+
+/// What a job made.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Played {
+    /// Every game, in the order they began.
+    pub episodes: Vec<Episode>,
+    /// The first of them, move by move.
+    pub records: Vec<Game>,
+    /// Positions that the network evaluated.
+    pub evaluations: u64,
+    /// Visits, with those that the cache or the rules answered.
+    pub visits: u64,
+    /// The time that threads spent on everything but the network, added up.
+    pub outside_network: Duration,
+}
+
+#[derive(Default)]
+struct Shared {
+    tally: Tally,
+    finished: Vec<(u64, Episode, Option<Game>)>,
+}
+
+impl Job {
+    /// A job that returns no records.
+    pub fn new(setup: Setup, settings: Settings, generation: u32, seed: u64) -> Job {
+        Job { setup, settings, generation, seed, records: 0 }
+    }
+
+    /// Plays on every thread of the current rayon pool. Before each new game `wants_more` is asked
+    /// whether to begin it; games that have begun are always finished.
+    pub fn play(&self, network: &dyn Network, wants_more: impl Fn(Tally) -> bool + Sync) -> Played {
+        let shared = Mutex::new(Shared::default());
+        let parts =
+            rayon::broadcast(|thread| self.work(network, thread.index(), &shared, &wants_more));
+        let mut played = Played::default();
+        for part in parts {
+            played.evaluations += part.evaluations;
+            played.visits += part.visits;
+            played.outside_network += part.outside_network;
+        }
+        let mut finished = shared.into_inner().expect("no thread panicked").finished;
+        finished.sort_by_key(|(id, ..)| *id);
+        for (_, episode, record) in finished {
+            played.episodes.push(episode);
+            played.records.extend(record);
+        }
+        played
+    }
+
+    fn work(
+        &self,
+        network: &dyn Network,
+        thread: usize,
+        shared: &Mutex<Shared>,
+        wants_more: impl Fn(Tally) -> bool,
+    ) -> Played {
+        let lock = || shared.lock().expect("no thread panicked");
+        let seats = Batch::best_len(self.setup.board.size()).min(8);
+        let cache_entries =
+            (seats * CACHE_ENTRIES_PER_VISIT * (self.settings.visits as usize + 1)).min(1 << 15);
+        let mut batch = Batch::new(network, Cache::new(cache_entries), self.seed ^ thread as u64);
+        let (mut tables, mut played, mut is_open) = (Vec::<Table>::new(), Played::default(), true);
+        while is_open || !tables.is_empty() {
+            let began = Instant::now();
+            // One new game a round, so that a few games still spread over all threads.
+            if is_open && tables.len() < seats {
+                let tally = &mut lock().tally;
+                is_open = wants_more(*tally);
+                if is_open {
+                    tables.push(Table::new(self, tally.started));
+                    tally.started += 1;
+                }
+            }
+            let mut seat = 0;
+            while seat < tables.len() {
+                let Some(outcome) = tables[seat].advance(seat, &mut batch, &mut played.visits)
+                else {
+                    seat += 1;
+                    continue;
+                };
+                let (id, episode, game) = tables.swap_remove(seat).finish(outcome);
+                let mut shared = lock();
+                shared.tally.games += 1;
+                shared.tally.rows += episode.rows() as u64;
+                shared.finished.push((
+                    id,
+                    episode,
+                    (id & u64::from(u32::MAX) < self.records).then_some(game),
+                ));
+            }
+            played.outside_network += began.elapsed();
+            let mut answering = None;
+            batch.flush(|(seat, leaf), evaluation| {
+                answering.get_or_insert_with(Instant::now);
+                tables[seat].answer(leaf, evaluation);
+            });
+            played.outside_network += answering.map_or(Duration::ZERO, |since| since.elapsed());
+        }
+        Played { evaluations: batch.evaluations(), ..played }
+    }
+}

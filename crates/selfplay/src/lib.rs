@@ -1,0 +1,23 @@
+//! Many games at once, into rows.
+//!
+//! Each thread has its own games, batch and cache, and shares only the weights and the tally of
+//! finished games.
+//!
+//! ```
+//! use kosumi_net::{CpuNetwork, Weights};
+//! use kosumi_rules::{Rules, Setup, Size};
+//! use kosumi_selfplay::{Job, Settings};
+//!
+//! let network = CpuNetwork::new(Weights::random("1x16".parse()?, 1));
+//! let job = Job::new(Setup::new(Size::square(5)?, Rules::CHINESE), Settings::default(), 0, 7);
+//! let played = job.play(&network, |tally| tally.started < 4);
+//! assert_eq!(played.episodes.len(), 4);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod job;
+mod settings;
+mod table;
+
+pub use job::{Job, Played, Tally};
+pub use settings::Settings;

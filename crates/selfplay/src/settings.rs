@@ -1,0 +1,33 @@
+//! How games are played.
+
+use serde::{Deserialize, Serialize};
+
+/// How games are played.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Settings {
+    /// Simulations for each move, after the root's own evaluation.
+    pub visits: u32,
+    /// The standard deviation of komi, in points.
+    pub komi_spread: f32,
+    /// The share of games with five times that spread.
+    pub wide_komi_share: f32,
+    /// The mean number of opening moves that are drawn from the policy with no search and no row,
+    /// as a share of the board's points.
+    pub opening_share: f32,
+    /// The search's constants.
+    pub search: kosumi_search::Settings,
+}
+
+impl Default for Settings {
+    fn default() -> Settings {
+        Settings {
+            visits: 16,
+            komi_spread: 2.5,
+            wide_komi_share: 0.06,
+            opening_share: 0.04,
+            search: kosumi_search::Settings::SELF_PLAY,
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! One game's nodes and their properties, with no meaning attached.
+
+/// A game with its variations. Nodes are known by number, and the root is 0.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Tree {
+    pub(crate) nodes: Vec<Node>,
+}
+
+/// Properties, in the order they were written. Their values are decoded and unescaped.
+#[derive(Clone, Debug, Default, Eq)]
+pub struct Node {
+    pub(crate) properties: Vec<(String, Vec<String>)>,
+    children: Vec<usize>,
+    /// Where it began in its file.
+    pub(crate) offset: usize,
+}
+
+impl PartialEq for Node {
+    fn eq(&self, other: &Node) -> bool {
+        self.properties == other.properties && self.children == other.children
+    }
+}
+
+impl Default for Tree {
+    fn default() -> Tree {
+        Tree::new()
+    }
+}
+
+impl Tree {
+    /// A game with an empty root.
+    pub fn new() -> Tree {
+        Tree { nodes: vec![Node::default()] }
+    }
+
+    /// Every node, by number.
+    pub fn nodes(&self) -> &[Node] {
+        &self.nodes
+    }
+
+    /// A node, to change.
+    ///
+    /// # Panics
+    /// If there is none of that number.
+    pub fn node_mut(&mut self, number: usize) -> &mut Node {
+        &mut self.nodes[number]
+    }
+
+    /// Adds an empty node as the last variation after `parent`, and returns its number.
+    ///
+    /// # Panics
+    /// If there is no such parent.
+    pub fn add_child(&mut self, parent: usize) -> usize {
+        let child = self.nodes.len();
+        self.nodes[parent].children.push(child);
+        self.nodes.push(Node::default());
+        child
+    }
+
+    /// The root, and the first variation from each node on.
+    pub fn main_line(&self) -> impl Iterator<Item = &Node> + Clone {
+        std::iter::successors(self.nodes.first(), |node| Some(&self.nodes[*node.children.first()?]))
+    }
+}
+
+impl Node {
+    /// The numbers of the nodes that can follow.
+    pub fn children(&self) -> &[usize] {
+        &self.children
+    }
+
+    /// Every value of the property `name`, even if it was written more than once.
+    pub fn values<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
+        let named = self.properties.iter().filter(move |(own, _)| own == name);
+        named.flat_map(|(_, values)| values).map(String::as_str)
+    }
+
+    /// Adds a value, which may be any text, to the property `name`.
+    ///
+    /// # Panics
+    /// If the name is not all capital letters.
+    pub fn add(&mut self, name: &str, value: impl Into<String>) {
+        assert!(!name.is_empty() && name.bytes().all(|letter| letter.is_ascii_uppercase()));
+        match self.properties.iter_mut().find(|(own, _)| own == name) {
+            Some((_, values)) => values.push(value.into()),
+            None => self.properties.push((name.to_owned(), vec![value.into()])),
+        }
+    }
+}

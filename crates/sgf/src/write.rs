@@ -1,0 +1,126 @@
+//! Games to trees, and trees to text.
+
+use std::fmt;
+
+use kosumi_rules::{ByColor, Color, Game, Move, Outcome, Point, Rules};
+
+use crate::Tree;
+
+impl Tree {
+    /// The record of a `game`.
+    pub fn of_game(game: &Game, names: ByColor<&str>, outcome: Option<Outcome>) -> Tree {
+        let (mut tree, setup, size) = (Tree::new(), game.setup(), game.size());
+        let letters = |point: Point| {
+            let (x, y) = size.coordinates(point);
+            String::from_iter([x, y].map(|index| char::from(b'a' + index as u8)))
+        };
+        let root = tree.node_mut(0);
+        root.add("GM", "1");
+        root.add("FF", "4");
+        root.add("CA", "UTF-8");
+        root.add("AP", concat!("Kosumi:", env!("CARGO_PKG_VERSION")));
+        root.add(
+            "SZ",
+            if size.is_square() {
+                size.width().to_string()
+            } else {
+                format!("{}:{}", size.width(), size.height())
+            },
+        );
+        root.add("RU", rules_name(setup.rules));
+        root.add("KM", setup.komi.to_string());
+        root.add("PB", names.black);
+        root.add("PW", names.white);
+        outcome.into_iter().for_each(|outcome| root.add("RE", outcome.to_string()));
+        if setup.handicap > 0 {
+            root.add("HA", setup.handicap.to_string());
+        }
+        for (color, name) in [(Color::Black, "AB"), (Color::White, "AW")] {
+            setup.board.stones(color).iter().for_each(|point| root.add(name, letters(point)));
+        }
+        if setup.to_move == Color::White {
+            root.add("PL", "W");
+        }
+
+        for (turn, (color, mv)) in game.moves().enumerate() {
+            let child = tree.add_child(turn);
+            let (node, name) = (tree.node_mut(child), color.letter().to_string());
+            let [before, after] =
+                [turn, turn + 1].map(|turn| game.position_before(game.turn() - turn).0);
+            match mv {
+                Move::Play(point) if before != after => node.add(&name, letters(point)),
+                Move::Pass => node.add(&name, ""),
+                Move::Play(point) => {
+                    node.add(&name, "");
+                    node.add("C", format!("Passes for the ko at {}.", size.point_name(point)));
+                }
+            }
+        }
+        tree
+    }
+}
+
+fn rules_name(rules: Rules) -> String {
+    match rules {
+        Rules::CHINESE => "Chinese".into(),
+        Rules::JAPANESE => "Japanese".into(),
+        Rules::AGA => "AGA".into(),
+        Rules::NEW_ZEALAND => "NZ".into(),
+        Rules::TROMP_TAYLOR => "Tromp-Taylor".into(),
+        other => other.to_string(),
+    }
+}
+
+impl fmt::Display for Tree {
+    /// SGF to be saved as UTF-8, which is what `CA` then says.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        enum Next {
+            Variation(usize),
+            Node(usize),
+            Close,
+        }
+        let mut stack = vec![Next::Variation(0)];
+        while let Some(next) = stack.pop() {
+            match next {
+                Next::Close => f.write_str(")\n")?,
+                Next::Variation(node) => {
+                    f.write_str("(")?;
+                    stack.extend([Next::Close, Next::Node(node)]);
+                }
+                Next::Node(node) => {
+                    self.write_node(node, f)?;
+                    match self.nodes[node].children() {
+                        &[only] => stack.push(Next::Node(only)),
+                        several => stack.extend(several.iter().rev().copied().map(Next::Variation)),
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Tree {
+    fn write_node(&self, number: usize, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let node = &self.nodes[number];
+        f.write_str(";")?;
+        let has_wide_text = || {
+            self.nodes
+                .iter()
+                .flat_map(|node| &node.properties)
+                .flat_map(|(_, values)| values)
+                .any(|value| !value.is_ascii())
+        };
+        if number == 0 && node.values("CA").next().is_none() && has_wide_text() {
+            f.write_str("CA[UTF-8]")?;
+        }
+        for (name, values) in &node.properties {
+            f.write_str(name)?;
+            for value in values {
+                let value = if name == "CA" { "UTF-8" } else { value };
+                write!(f, "[{}]", value.replace('\\', "\\\\").replace(']', "\\]"))?;
+            }
+        }
+        if number.is_multiple_of(12) { f.write_str("\n") } else { Ok(()) }
+    }
+}

@@ -1,0 +1,29 @@
+//! Training, in burn: the model, its losses, the optimiser and checkpoints.
+//!
+//! On a CPU, burn runs convolutions and pooling on Kosumi's kernels through a back-end extension.
+//! Its stock operations are the reference in tests, and the way for shapes that have no kernel.
+//!
+//! ```
+//! use kosumi_net::Weights;
+//! use kosumi_trainer::{Settings, Trainer};
+//!
+//! let trainer = Trainer::new(Weights::random("2x16".parse()?, 1), Settings::default());
+//! let resumed = Trainer::from_checkpoint(&trainer.checkpoint()?, Settings::default())?;
+//! assert_eq!(resumed.steps(), 0);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod checkpoint;
+mod extension;
+mod layer;
+mod loss;
+mod model;
+mod optimiser;
+mod settings;
+#[cfg(test)]
+mod tests;
+mod trainer;
+
+pub use loss::Heads;
+pub use settings::{Method, Settings};
+pub use trainer::{TrainError, Trainer};

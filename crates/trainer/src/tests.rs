@@ -1,0 +1,193 @@
+//! The kernels against stock burn, fast inference against this forward pass, and learning itself.
+
+use kosumi_kernels::Kernel;
+use kosumi_net::{
+    Activation, Architecture, Block, CpuNetwork, Encoder, Network, Outputs, Query, Value, Weights,
+};
+use kosumi_replay::{Batch, Episode, Row, Window};
+use kosumi_rules::{Game, Move, Rules, Setup, Size};
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::seq::IteratorRandom;
+use rand::{RngExt, SeedableRng};
+
+use crate::model::{Model, matrix, numbers};
+use crate::{Method, Settings, TrainError, Trainer};
+
+fn rng() -> Xoshiro256PlusPlus {
+    Xoshiro256PlusPlus::seed_from_u64(1)
+}
+
+/// Random games, whose policy target is the move played.
+fn games(size: Size, count: u64) -> Window {
+    let (mut window, mut rng, mut encoder) = (Window::default(), rng(), Encoder::default());
+    for id in 0..count {
+        let (mut game, mut rows) = (Game::new(Setup::new(size, Rules::CHINESE)), Vec::new());
+        for _ in 0..size.area() * 2 / 3 {
+            let mv = game.legal_points().iter().choose(&mut rng).map_or(Move::Pass, Move::Play);
+            rows.push(Row::new(
+                &game,
+                encoder.encode(&game, &Query::new(&game)),
+                &[(mv, 1.0)],
+                Value::default(),
+                mv,
+            ));
+            game.play(mv).unwrap();
+        }
+        window.extend([Episode::new(id, 0, &game, game.score(), rows)]);
+    }
+    window
+}
+
+/// Every kind of block, both activations, and widths with and without a kernel.
+fn networks() -> Vec<Weights> {
+    let mut nested: Architecture = "1x32".parse().unwrap();
+    let inner = vec![Block::Ordinary { channels: 16 }, Block::Pooling { channels: 16, pooled: 16 }];
+    nested.blocks.push(Block::Nested { channels: 16, blocks: inner });
+    (nested.activation, nested.stem_side, nested.policy.deep_pass, nested.policy.outputs) =
+        (Activation::Mish, 5, true, 2);
+    let mut rng = rng();
+    let mut shaken = |architecture: Architecture| {
+        let start = Weights::random(architecture.clone(), 2);
+        let tensors =
+            start.tensors().iter().map(|tensor| tensor.mapv(|x| x + rng.random_range(-0.03..0.03)));
+        Weights::new(architecture, tensors.collect()).unwrap()
+    };
+    vec![shaken("3x48".parse().unwrap()), shaken(nested), shaken("3x24".parse().unwrap())]
+}
+
+fn assert_close(what: &str, found: &[f32], expected: &[f32], tolerance: f32) {
+    assert_eq!(found.len(), expected.len(), "{what}");
+    let scale = expected.iter().fold(1e-3_f32, |scale, x| scale.max(x.abs()));
+    let worst = found.iter().zip(expected).fold(0.0_f32, |worst, (a, b)| worst.max((a - b).abs()));
+    assert!(worst <= tolerance * scale, "{what}: off by {worst} at a scale of {scale}");
+}
+
+#[test]
+fn gradients_on_the_kernels_match_stock_burn() {
+    for (weights, size) in
+        networks().into_iter().zip([Size::NINE, Size::new(7, 4).unwrap(), Size::square(5).unwrap()])
+    {
+        let window = games(size, 2);
+        let samples = window.draw(6, &mut rng());
+        let gradients = |kernel| {
+            let mut trainer = Trainer::new(weights.clone(), Settings::default());
+            trainer.model = Model::new(weights.architecture(), kernel);
+            let parameters: Vec<_> = weights.tensors().iter().map(matrix).collect();
+            trainer.passes(&parameters, &samples, true).remove(0)
+        };
+        let stock = gradients(None);
+        for kernel in Kernel::available() {
+            let fused = gradients(Some(kernel));
+            assert_close("losses", &fused.losses.to_array(), &stock.losses.to_array(), 1e-5);
+            for (index, spec) in weights.architecture().layers().specs.iter().enumerate() {
+                let [fused, stock] =
+                    [&fused, &stock].map(|part| numbers(part.gradients[index].clone()));
+                assert!(stock.iter().any(|&x| x != 0.0), "{} learns nothing", spec.name);
+                assert_close(&format!("{} on {kernel}", spec.name), &fused, &stock, 1e-3);
+            }
+        }
+    }
+}
+
+#[test]
+fn fast_inference_matches_the_forward_pass_in_stock_burn() {
+    for weights in networks() {
+        for size in [Size::square(2).unwrap(), Size::NINE, Size::new(19, 13).unwrap()] {
+            let window = games(size, 1);
+            let inputs = Batch::new(&window.draw(3, &mut rng())).inputs;
+            let parameters: Vec<_> = weights.tensors().iter().map(matrix).collect();
+            let stock = Model::new(weights.architecture(), None).forward(&parameters, &inputs);
+            for kernel in Kernel::available() {
+                let (mut evaluator, mut fast) = (
+                    CpuNetwork::with_kernel(weights.clone(), kernel).evaluator(),
+                    Outputs::default(),
+                );
+                evaluator.submit(&inputs);
+                evaluator.collect(&mut fast);
+                let outcomes: Vec<f32> =
+                    fast.values.iter().flat_map(|value| value.outcome_logits).collect();
+                let scores: Vec<f32> = fast.values.iter().map(|value| value.score / 20.0).collect();
+                assert_close(
+                    "policy",
+                    &fast.policy_logits,
+                    &numbers(stock.policies.clone().narrow(1, 0, 1)),
+                    1e-4,
+                );
+                assert_close(
+                    "ownership",
+                    &fast.ownership_logits,
+                    &numbers(stock.ownership.clone()),
+                    1e-4,
+                );
+                assert_close("outcome", &outcomes, &numbers(stock.outcome.clone()), 1e-4);
+                assert_close(
+                    "score",
+                    &scores,
+                    &numbers(stock.scores.clone().narrow(1, 0, 1)),
+                    1e-4,
+                );
+            }
+        }
+    }
+}
+
+fn small_trainer(settings: Settings) -> Trainer {
+    Trainer::new(Weights::random("2x16".parse().unwrap(), 3), settings)
+}
+
+#[test]
+fn both_optimisers_learn_a_few_games_by_heart() {
+    let window = games(Size::square(5).unwrap(), 2);
+    let probe = window.draw(128, &mut rng());
+    for optimiser in [Method::Muon, Method::AdamW] {
+        let mut trainer = small_trainer(Settings { optimiser, rate: 0.01, ..Settings::default() });
+        let (before, mut rng) = (trainer.measure(&probe).unwrap(), rng());
+        for _ in 0..300 {
+            trainer.step(&window.draw(32, &mut rng), 0.0).unwrap();
+        }
+        let after = trainer.measure(&probe).unwrap();
+        assert!(
+            after.policy < 0.6 * before.policy && after.score < 0.3 * before.score,
+            "{optimiser:?}: {after:?}"
+        );
+        assert!(after.ownership < 0.6 * before.ownership, "{optimiser:?}: {after:?}");
+    }
+}
+
+#[test]
+fn a_checkpoint_resumes_bit_for_bit() {
+    let window = games(Size::square(5).unwrap(), 2);
+    let samples = window.draw(16, &mut rng());
+    let mut trainer = small_trainer(Settings::default());
+    let train =
+        |trainer: &mut Trainer| (0..10).for_each(|_| _ = trainer.step(&samples, 0.0).unwrap());
+    train(&mut trainer);
+    let mut resumed =
+        Trainer::from_checkpoint(&trainer.checkpoint().unwrap(), Settings::default()).unwrap();
+    train(&mut trainer);
+    train(&mut resumed);
+    assert_eq!(resumed.steps(), 20);
+    assert!(resumed.checkpoint().unwrap() == trainer.checkpoint().unwrap());
+}
+
+#[test]
+fn divergence_is_an_error() {
+    let window = games(Size::square(5).unwrap(), 1);
+    let mut trainer = small_trainer(Settings { rate: 1e12, ..Settings::default() });
+    let failure = (0..20).find_map(|_| trainer.step(&window.draw(8, &mut rng()), 0.0).err());
+    assert!(matches!(failure, Some(TrainError::Diverged { .. })), "{failure:?}");
+}
+
+#[test]
+fn the_rate_warms_up_holds_and_decays() {
+    let settings = Settings {
+        rate: 1.0,
+        warmup_steps: 9,
+        decay_share: 0.5,
+        final_rate: 0.2,
+        ..Settings::default()
+    };
+    let rates = [(0, 0.0), (9, 0.1), (100, 0.5), (150, 0.75), (200, 1.0), (300, 1.5)]
+        .map(|(steps, done)| settings.rate_at(steps, done) as f32);
+    assert_close("rates", &rates, &[0.1, 1.0, 1.0, 0.6, 0.2, 0.2], 1e-6);
+}
