@@ -1,2 +1,44 @@
-//! x
-fn main() {}
+//! The `kosumi` command: arguments, progress and exit codes.
+
+mod commands;
+mod options;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::commands::Command;
+use crate::options::Shared;
+
+/// Training frees and allocates megabytes at every step, which the system's allocator would hand
+/// back to the kernel and fault in again.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// A Go program that teaches itself. Start with `kosumi run`.
+#[derive(Parser)]
+#[command(version, max_term_width = 100, after_help = options::MODELS)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    shared: Shared,
+}
+
+fn main() -> ExitCode {
+    let Cli { command, shared } = Cli::parse();
+    let Err(error) = shared.start_threads().and_then(|()| command.run(&shared)) else {
+        return ExitCode::SUCCESS;
+    };
+    if error
+        .downcast_ref::<std::io::Error>()
+        .is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe)
+    {
+        return ExitCode::SUCCESS;
+    }
+    terminal::note(format_args!("error: {error:#}"));
+    let is_usage = error.is::<options::Usage>()
+        || matches!(error.downcast_ref(), Some(kosumi_pipeline::Error::Setting(_)));
+    ExitCode::from(if is_usage { 2 } else { 1 })
+}

@@ -7,6 +7,9 @@ use kosumi_rules::{
 use crate::{Limit, Player, referee};
 
 impl Player {
+    /// Visits a move that are enough to [`judge`](Player::judge) with.
+    pub const JUDGING_VISITS: u32 = 100;
+
     /// The stones that the network takes for dead at a glance, with no search.
     pub fn dead_stones(&mut self, game: &Game) -> PointSet {
         let game = self.resumed(game, game.to_move());

@@ -92,13 +92,14 @@ impl Overrides {
         Ok(())
     }
 
-    /// Sets `key` as a `flag` asks.
+    /// Sets `key` as a `flag` asks, if that was given a `value`.
     pub fn set_by_flag(
         &mut self,
         flag: &str,
         key: &str,
-        value: impl serde::Serialize,
+        value: Option<impl serde::Serialize>,
     ) -> Result<(), Error> {
+        let Some(value) = value else { return Ok(()) };
         let value =
             Value::try_from(value).map_err(|error| Error::Setting(format!("{flag}: {error}")))?;
         self.put(flag, key, value);

@@ -1,0 +1,54 @@
+//! `kosumi export`.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use serde_json::json;
+
+use crate::options::{Shared, Usage};
+
+#[derive(Args)]
+pub struct Export {
+    /// The model to write
+    model: String,
+    /// The kind of file [default: by the suffix of FILE]
+    #[arg(long)]
+    format: Option<Format>,
+    /// The file to write
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    /// Kosumi's weights, .safetensors
+    Kosumi,
+}
+
+impl Export {
+    pub fn run(self, shared: &Shared) -> anyhow::Result<()> {
+        let by_suffix = self
+            .out
+            .extension()
+            .is_some_and(|suffix| suffix.eq_ignore_ascii_case("safetensors"))
+            .then_some(Format::Kosumi);
+        let unknown = || {
+            Usage(format!(
+                "{}: the suffix names no format; end it in .safetensors, or give --format",
+                self.out.display()
+            ))
+        };
+        let (format, weights) =
+            (self.format.or(by_suffix).ok_or_else(unknown)?, shared.model(&self.model)?);
+        let bytes = match format {
+            Format::Kosumi => weights.to_bytes(),
+        };
+        kosumi_store::write_file(&self.out, &bytes)?;
+        let (net, parameters) =
+            (weights.architecture().to_string(), weights.architecture().parameters());
+        shared.report(
+            json!({"file": self.out.to_string_lossy(), "net": net, "parameters": parameters, "bytes": bytes.len()}),
+            format_args!("{}: a {net} net of {parameters} weights", self.out.display()),
+        )
+    }
+}

@@ -1,0 +1,64 @@
+//! One file for each command.
+
+mod bench;
+mod eval;
+mod export;
+mod gtp;
+mod run;
+mod selfplay;
+mod sgf;
+mod status;
+mod train;
+
+use clap::Subcommand;
+
+use crate::options::{MODELS, Shared};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Learn Go: self-play, training and gating matches in turn
+    #[command(after_help = MODELS)]
+    Run(run::Run),
+    /// Show where a run stands
+    Status(status::Status),
+    /// Print every setting, as a run with these presets would have it
+    Config(run::Choices),
+    /// Play over the Go Text Protocol, as Go programs and servers expect
+    #[command(after_help = MODELS)]
+    Gtp(gtp::Gtp),
+    /// Play a match, or a round robin
+    #[command(after_help = MODELS)]
+    Eval(eval::Eval),
+    /// Read and count game records
+    #[command(subcommand)]
+    Sgf(sgf::Sgf),
+    /// Play games against itself, into rows and records
+    #[command(after_help = MODELS)]
+    Selfplay(selfplay::Selfplay),
+    /// Train a network on folders of rows
+    #[command(after_help = MODELS)]
+    Train(train::Train),
+    /// Write a model's weights to one file
+    #[command(after_help = MODELS)]
+    Export(export::Export),
+    /// Measure throughput
+    #[command(after_help = MODELS)]
+    Bench(bench::Bench),
+}
+
+impl Command {
+    pub fn run(self, shared: &Shared) -> anyhow::Result<()> {
+        match self {
+            Command::Run(command) => command.run(shared),
+            Command::Status(command) => command.run(shared),
+            Command::Config(command) => command.print(shared),
+            Command::Gtp(command) => command.run(shared),
+            Command::Eval(command) => command.run(shared),
+            Command::Sgf(command) => command.run(shared),
+            Command::Selfplay(command) => command.run(shared),
+            Command::Train(command) => command.run(shared),
+            Command::Export(command) => command.run(shared),
+            Command::Bench(command) => command.run(shared),
+        }
+    }
+}

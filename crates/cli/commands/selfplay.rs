@@ -1,0 +1,53 @@
+//! `kosumi selfplay`.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use clap::Args;
+use kosumi_pipeline::stages::{self, Made};
+use serde_json::json;
+
+use crate::options::{GameFlags, Settings, Shared, count};
+use crate::terminal::{bar, stop_flag};
+
+#[derive(Args)]
+pub struct Selfplay {
+    /// The network that plays
+    #[arg(long)]
+    model: String,
+    /// The folder that gets rows/ and games/; what it holds is kept
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Games to play
+    #[arg(long, value_name = "N", default_value = "100", value_parser = count)]
+    games: u32,
+    /// Simulations for each move [default: selfplay.visits]
+    #[arg(long, value_name = "N", value_parser = count)]
+    visits: Option<u32>,
+    #[command(flatten)]
+    settings: Settings,
+    #[command(flatten)]
+    game: GameFlags,
+}
+
+impl Selfplay {
+    pub fn run(self, shared: &Shared) -> anyhow::Result<()> {
+        let config = self.settings.config(&self.game, self.visits, shared)?;
+        let (weights, bar, began) =
+            (shared.model(&self.model)?, bar(self.games.into()), Instant::now());
+        let Made { games, rows, evaluations, .. } = stages::selfplay(
+            weights,
+            &config,
+            self.games.into(),
+            &self.out,
+            stop_flag()?,
+            |games| bar.set_position(games),
+        )?;
+        bar.finish_and_clear();
+        let seconds = began.elapsed().as_secs_f64();
+        shared.report(
+            json!({"games": games, "rows": rows, "evaluations": evaluations, "seconds": seconds}),
+            format_args!("{games} games and {rows} rows in {}, from {evaluations} evaluations in {seconds:.1} s", self.out.display()),
+        )
+    }
+}

@@ -1,0 +1,211 @@
+//! `kosumi sgf info` and `kosumi sgf score`.
+
+use std::path::PathBuf;
+
+use anyhow::Context;
+use clap::{Args, Subcommand};
+use kosumi_net::CpuNetwork;
+use kosumi_player::{Options, Player, referee};
+use kosumi_rules::{
+    Color, Count, Ending, Game, Komi, Outcome, PointSet, Rules, Scoring, Status, Tally, Verdict,
+};
+use kosumi_sgf::Record;
+use serde_json::{Value, json};
+
+use crate::options::{MODELS, Shared, Usage, count};
+use crate::terminal::note;
+
+#[derive(Subcommand)]
+pub enum Sgf {
+    /// Replay each game in a file, and describe it
+    Info {
+        /// An SGF file
+        file: PathBuf,
+    },
+    /// Count the last position of each game in a file
+    #[command(after_help = MODELS)]
+    Score(Score),
+}
+
+#[derive(Args)]
+pub struct Score {
+    /// An SGF file
+    file: PathBuf,
+    /// The network that judges which stones are dead [default: random endings, which judge worse]
+    #[arg(long)]
+    model: Option<String>,
+    /// Say yourself which stones are dead: one of each chain, as in B3,Q16, or `none`
+    #[arg(long, value_name = "POINTS")]
+    dead: Option<Vec<String>>,
+    /// The rules to count by [default: the record's, or else japanese]
+    #[arg(long)]
+    rules: Option<Rules>,
+    /// White's komi [default: the record's, or else 0]
+    #[arg(long, allow_negative_numbers = true)]
+    komi: Option<Komi>,
+    /// Visits for each move with which the network plays the position out
+    #[arg(long, value_name = "N", default_value_t = Player::JUDGING_VISITS, value_parser = count)]
+    visits: u32,
+}
+
+impl Sgf {
+    pub fn run(self, shared: &Shared) -> anyhow::Result<()> {
+        let (json, texts): (Vec<Value>, Vec<String>) = match self {
+            Sgf::Info { file } => kosumi_sgf::load(&file)?
+                .iter()
+                .zip(1..)
+                .map(|(record, number)| (fields(record), description(record, number)))
+                .unzip(),
+            Sgf::Score(score) => score.count_all(shared)?.into_iter().unzip(),
+        };
+        shared.report(json.into(), texts.join("\n\n"))
+    }
+}
+
+impl Score {
+    fn count_all(&self, shared: &Shared) -> anyhow::Result<Vec<(Value, String)>> {
+        let records = kosumi_sgf::load(&self.file)?;
+        let options = Options::new(rayon::current_num_threads(), shared.seed());
+        let weights = self.model.as_deref().map(|name| shared.model(name)).transpose()?;
+        let mut player = weights.map(|weights| Player::new(&CpuNetwork::new(weights), options));
+        if player.is_none() && self.dead.is_none() {
+            note(
+                "warning: with no --model, random endings decide which stones are dead; check them",
+            );
+        }
+        let count = |(record, number): (Record, usize)| {
+            let place = format!("{}: game {number}", self.file.display());
+            let game = self.game(record.clone(), &place).context(place.clone())?;
+            let verdict = self.verdict(&game, player.as_mut()).context(place)?;
+            Ok(reckoning(&record, number, &game, verdict))
+        };
+        records.into_iter().zip(1..).map(count).collect()
+    }
+
+    fn game(&self, mut record: Record, place: &str) -> anyhow::Result<Game> {
+        let rules = self.rules.or(record.rules());
+        if let (None, Some(name)) = (rules, &record.rules_name) {
+            note(format_args!(
+                "warning: {place}: the rules {name:?} are unknown, so Japanese rules count it; --rules chooses others"
+            ));
+        }
+        record.komi = self.komi.map(f64::from).or(record.komi);
+        Ok(record.game(usize::MAX, rules.unwrap_or(Rules::JAPANESE))?)
+    }
+
+    fn verdict(&self, game: &Game, player: Option<&mut Player>) -> Result<Verdict, Usage> {
+        let stone = |name: &str| match game.size().parse_point(name) {
+            Ok(point) if game.board().get(point).is_some() => Ok(point),
+            Ok(_) => Err(Usage(format!("--dead: there is no stone on {name}"))),
+            Err(cause) => Err(Usage(format!("--dead: {cause}"))),
+        };
+        Ok(match (&self.dead, player) {
+            (Some(lists), _) => {
+                let names = lists
+                    .iter()
+                    .flat_map(|list| list.split([',', ' ']))
+                    .filter(|name| !name.is_empty() && !name.eq_ignore_ascii_case("none"));
+                referee::agreed(game, names.map(stone).collect::<Result<_, _>>()?)
+            }
+            _ if !game.rules().removes_dead_stones() => referee::agreed(game, PointSet::EMPTY),
+            (None, Some(player)) => player.judge(game, self.visits),
+            (None, None) => referee::arbitrate(game, [PointSet::EMPTY, game.board().occupied()]),
+        })
+    }
+}
+
+fn fields(record: &Record) -> Value {
+    json!({
+        "width": record.size().width(), "height": record.size().height(), "komi": record.komi,
+        "handicap": record.handicap, "moves": record.moves(),
+        "black_stones": record.board.stones(Color::Black).len(), "white_stones": record.board.stones(Color::White).len(),
+        "captures_by_black": record.captures.black, "captures_by_white": record.captures.white,
+        "black_name": record.black_name, "white_name": record.white_name,
+        "recorded_rules": record.rules_name, "recorded_result": record.result,
+    })
+}
+
+fn description(record: &Record, number: usize) -> String {
+    // A record's text must not be able to steer the terminal.
+    let shown =
+        |text: &Option<String>| text.as_deref().unwrap_or("?").replace(char::is_control, " ");
+    let komi = record.komi.map_or("?".into(), |komi| komi.to_string());
+    let player = |color, name| {
+        let (stones, captures) = (record.board.stones(color).len(), record.captures[color]);
+        format!("  {color}: {}; {stones} stones on the board, {captures} captures", shown(name))
+    };
+    [
+        format!(
+            "Game {number}: {}, {} moves, komi {komi}, handicap {}",
+            record.size(),
+            record.moves(),
+            record.handicap
+        ),
+        player(Color::Black, &record.black_name),
+        player(Color::White, &record.white_name),
+        format!(
+            "  Recorded rules: {}; recorded result: {}",
+            shown(&record.rules_name),
+            shown(&record.result)
+        ),
+    ]
+    .join("\n")
+}
+
+fn reckoning(record: &Record, number: usize, game: &Game, verdict: Verdict) -> (Value, String) {
+    let (count, size, rules) = (Count::new(game, verdict), game.size(), game.rules());
+    let outcome =
+        if game.ending() == Some(Ending::Cycle) { Outcome::NoResult } else { count.outcome() };
+    let names =
+        |points: PointSet| points.iter().map(|point| size.point_name(point)).collect::<Vec<_>>();
+    let mut json = fields(record);
+    json["result"] = json!(outcome.to_string());
+    json["rules"] = json!(rules);
+    for (key, points) in
+        [("dead", verdict.dead), ("seki", verdict.seki), ("needs_filling", verdict.needs_filling)]
+    {
+        json[key] = json!(names(points));
+    }
+
+    let mut lines = vec![description(record, number), String::new(), diagram(game, &count)];
+    for (key, color) in [("black", Color::Black), ("white", Color::White)] {
+        let tally @ Tally { territory, stones, prisoners, tax, komi, bonus, .. } =
+            count.tallies[color];
+        json[key] = json!({
+            "territory": territory.len(), "stones": stones, "prisoners": prisoners, "tax": tax,
+            "komi": komi, "bonus": bonus, "total": tally.total(),
+        });
+        let mut line = format!("{color}: {} territory + ", territory.len());
+        line += &if rules.scoring == Scoring::Area {
+            format!("{stones} stones")
+        } else {
+            format!("{prisoners} prisoners")
+        };
+        for (points, name) in [(-(tax as f32), "group tax"), (komi, "komi"), (bonus, "bonus")] {
+            if points != 0.0 || (name, color) == ("komi", Color::White) {
+                line +=
+                    &format!(" {} {} {name}", if points < 0.0 { '-' } else { '+' }, points.abs());
+            }
+        }
+        lines.push(format!("{line} = {}", tally.total()));
+    }
+    if !verdict.seki.is_empty() {
+        lines.push(format!("In seki: {}", names(verdict.seki).join(" ")));
+    }
+    lines.push(format!("Result under {rules} rules: {outcome}"));
+    (json, lines.join("\n"))
+}
+
+fn diagram(game: &Game, count: &Count) -> String {
+    let board = game.board().draw(|point| match game.board().mark(point) {
+        stone if count.verdict.status(point) == Status::Dead => stone.to_ascii_lowercase(),
+        '.' if count.tallies.black.territory.contains(point) => '+',
+        '.' if count.tallies.white.territory.contains(point) => '-',
+        '.' if count.verdict.needs_filling.contains(point) => '*',
+        mark => mark,
+    });
+    format!(
+        "{}\nX Black, O White; x o dead; + Black's territory, - White's; * must be filled; . neutral\n",
+        board.trim_end()
+    )
+}

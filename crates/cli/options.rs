@@ -1,0 +1,196 @@
+//! Flags that several commands share.
+
+use std::fmt;
+use std::path::Path;
+use std::time::Duration;
+
+use clap::{Args, value_parser};
+use kosumi_net::{Kernel, Weights};
+use kosumi_pipeline::{Config, Overrides, load_model};
+use kosumi_rules::{Komi, Rules, Setup, Size};
+
+use crate::terminal::say;
+
+pub const MODELS: &str = "A MODEL is a run's folder (its best net; DIR@latest and DIR@12 name others), a checkpoint, \
+    a weights file of Kosumi's or KataGo's, or random:4x48.";
+
+const PRESETS: [(&str, &str); 2] = [
+    ("9x9", include_str!("../../configs/9x9.toml")),
+    ("smoke", include_str!("../../configs/smoke.toml")),
+];
+
+/// A mistake in the command line that only shows after it is parsed.
+#[derive(Debug)]
+pub struct Usage(pub String);
+
+impl fmt::Display for Usage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Usage {}
+
+#[derive(Args)]
+#[command(next_help_heading = "For every command")]
+pub struct Shared {
+    /// Print the result as one JSON value
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Threads to work on [default: all cores]
+    #[arg(long, global = true, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// Makes one-threaded work repeatable [default: a fresh one]
+    #[arg(long, global = true, value_name = "N")]
+    seed: Option<u64>,
+}
+
+impl Shared {
+    pub fn start_threads(&self) -> anyhow::Result<()> {
+        Kernel::from_environment()?;
+        Ok(rayon::ThreadPoolBuilder::new()
+            .num_threads(self.threads.unwrap_or(0).into())
+            .build_global()?)
+    }
+
+    /// Halved to fit a config file, whose integers are not as wide.
+    fn short_seed(&self) -> Option<u32> {
+        self.seed.map(|seed| (seed ^ (seed >> 32)) as u32)
+    }
+
+    pub fn seed(&self) -> u64 {
+        self.seed.unwrap_or_else(rand::random)
+    }
+
+    pub fn model(&self, name: &str) -> anyhow::Result<Weights> {
+        Ok(load_model(name, self.seed())?)
+    }
+
+    /// Prints `json` or `text`, whichever was asked for.
+    pub fn report(&self, json: serde_json::Value, text: impl fmt::Display) -> anyhow::Result<()> {
+        if self.json { say(json) } else { say(text) }
+    }
+}
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "The game")]
+pub struct GameFlags {
+    /// The board, as 13 or 9x13 [default: 9, and 19 for gtp]
+    #[arg(long)]
+    size: Option<Size>,
+    /// chinese, japanese, korean, aga, new-zealand, tromp-taylor and others; fields may follow, as in
+    /// chinese,ko=positional [default: chinese]
+    #[arg(long)]
+    rules: Option<Rules>,
+    /// White's komi [default: the rule set's]
+    #[arg(long, allow_negative_numbers = true)]
+    komi: Option<Komi>,
+    /// Black stones on the star points, with White to move
+    #[arg(long, value_name = "STONES")]
+    handicap: Option<u8>,
+}
+
+impl GameFlags {
+    pub fn setup(&self, default_size: Size) -> Result<Setup, Usage> {
+        let setup =
+            Setup::new(self.size.unwrap_or(default_size), self.rules.unwrap_or(Rules::CHINESE));
+        let setup = setup.with_komi(self.komi.unwrap_or(setup.komi));
+        setup
+            .with_fixed_handicap(self.handicap.unwrap_or(0).into())
+            .map_err(|cause| Usage(format!("--handicap: {cause}")))
+    }
+}
+
+#[derive(Args)]
+pub struct Settings {
+    /// Change a setting, as in train.batch=256; `kosumi config` lists them
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+}
+
+impl Settings {
+    /// The changes that `presets`, then flags, then `--set` make.
+    pub fn overrides(
+        &self,
+        presets: &[String],
+        game: &GameFlags,
+        shared: &Shared,
+    ) -> anyhow::Result<Overrides> {
+        let mut overrides = Overrides::default();
+        for name in presets {
+            match PRESETS.iter().find(|(preset, _)| preset == name) {
+                Some((_, text)) => overrides.add_toml(&format!("preset {name}"), text)?,
+                None if Path::new(name).exists() => overrides.add_file(Path::new(name))?,
+                None => {
+                    let known = PRESETS.map(|(preset, _)| preset).join(", ");
+                    return Err(Usage(format!(
+                        "`{name}` is neither a preset ({known}) nor a file"
+                    ))
+                    .into());
+                }
+            }
+        }
+        overrides.set_by_flag("--size", "game.size", game.size)?;
+        overrides.set_by_flag("--rules", "game.rules", game.rules)?;
+        overrides.set_by_flag("--komi", "game.komi", game.komi)?;
+        overrides.set_by_flag("--handicap", "game.handicap", game.handicap)?;
+        overrides.set_by_flag("--seed", "run.seed", shared.short_seed())?;
+        self.set.iter().try_for_each(|setting| overrides.set(setting))?;
+        Ok(overrides)
+    }
+
+    /// The defaults with these changes, and with `--visits` for self-play.
+    pub fn config(
+        &self,
+        game: &GameFlags,
+        visits: Option<u32>,
+        shared: &Shared,
+    ) -> anyhow::Result<Config> {
+        let mut overrides = self.overrides(&[], game, shared)?;
+        overrides.set_by_flag("--visits", "selfplay.visits", visits)?;
+        Ok(overrides.apply(&Config::default())?)
+    }
+}
+
+/// Reads a count of 1 or more.
+pub fn count(text: &str) -> Result<u32, String> {
+    text.parse()
+        .ok()
+        .filter(|&count| count > 0)
+        .ok_or_else(|| format!("it must be a whole number from 1 to {}", u32::MAX))
+}
+
+/// Reads a number above 0, of minutes or seconds.
+pub fn positive(text: &str) -> Result<f64, String> {
+    text.parse()
+        .ok()
+        .filter(|number| (f64::MIN_POSITIVE..=1e7).contains(number))
+        .ok_or_else(|| "it must be a number above 0, and at most 10000000".into())
+}
+
+pub fn seconds(text: &str) -> Result<Duration, String> {
+    positive(text).map(Duration::from_secs_f64)
+}
+
+#[derive(Args)]
+pub struct Thinking {
+    /// Visits for each move of a network [default: 400, or no limit with --seconds]
+    #[arg(long, value_name = "N", value_parser = count)]
+    visits: Option<u32>,
+    /// Time for each move of a network
+    #[arg(long, value_name = "S", value_parser = seconds)]
+    seconds: Option<Duration>,
+}
+
+impl Thinking {
+    pub fn limit(&self) -> kosumi_player::Limit {
+        let mut limit =
+            kosumi_player::Limit::visits(self.visits.unwrap_or(if self.seconds.is_some() {
+                u32::MAX
+            } else {
+                400
+            }));
+        limit.time = self.seconds;
+        limit
+    }
+}

@@ -1,0 +1,48 @@
+//! Results to stdout; progress and warnings to stderr; Ctrl-C.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+/// Prints a result. Unlike `println!`, it does not panic when the reader has gone.
+pub fn say(text: impl Display) -> anyhow::Result<()> {
+    Ok(writeln!(io::stdout(), "{text}")?)
+}
+
+/// Prints to stderr, if anyone is there.
+pub fn note(text: impl Display) {
+    _ = writeln!(io::stderr(), "{text}");
+}
+
+/// A bar of `len` steps, which shows only on a terminal.
+pub fn bar(len: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template("{bar:30} {percent:>3}% {wide_msg}")
+        .expect("the template is valid");
+    ProgressBar::new(len).with_style(style).with_finish(indicatif::ProgressFinish::AndClear)
+}
+
+/// A flag that Ctrl-C or SIGTERM sets. A second one ends the process at once.
+pub fn stop_flag() -> anyhow::Result<&'static AtomicBool> {
+    static STOP: AtomicBool = AtomicBool::new(false);
+    ctrlc::set_handler(|| {
+        if STOP.swap(true, Ordering::Relaxed) {
+            std::process::exit(1);
+        }
+        note("\nStopping; press Ctrl-C again to stop at once.");
+    })?;
+    Ok(&STOP)
+}
+
+/// As `1:02:03`.
+pub fn clock_time(seconds: f64) -> String {
+    let seconds = seconds.round() as u64;
+    format!("{}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60)
+}
+
+/// A word as a shell must be given it.
+pub fn quoted(word: impl Display) -> String {
+    let word = word.to_string();
+    shlex::try_quote(&word).map_or(word.clone(), Into::into)
+}

@@ -1,0 +1,98 @@
+//! Game clocks, and how much of one to spend on a move.
+
+use std::time::Duration;
+
+use kosumi_rules::Game;
+
+/// Kept in hand for the reply's way to the server.
+const LAG_SECONDS: f64 = 0.3;
+
+/// What follows, or tops up, the main time.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Overtime {
+    None,
+    /// Periods of these seconds, each renewed by a move made within it.
+    ByoYomi(f64),
+    /// These seconds for each so many stones.
+    Canadian(f64, u32),
+    /// These seconds are added after each move.
+    Fischer(f64),
+}
+
+/// One player's clock.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Clock {
+    overtime: Overtime,
+    seconds: f64,
+    /// In overtime, the stones to play in those seconds. None in main time.
+    stones: u32,
+}
+
+impl Clock {
+    pub fn new(main: f64, overtime: Overtime) -> Clock {
+        Clock { overtime, seconds: main, stones: 0 }
+    }
+
+    /// Takes the server's word. Under byo-yomi it counts periods where others count stones.
+    pub fn set(&mut self, seconds: f64, stones: u32) {
+        let stones =
+            if matches!(self.overtime, Overtime::ByoYomi(_)) { stones.min(1) } else { stones };
+        (self.seconds, self.stones) = (seconds, stones);
+    }
+
+    /// The time for the next move of `game`.
+    pub fn allowance(&self, game: &Game) -> Duration {
+        let moves_left = (game.board().empty().len() as f64 / 3.0).max(15.0);
+        let seconds = match self.overtime {
+            _ if self.stones > 0 => self.seconds / f64::from(self.stones),
+            Overtime::None => self.seconds / moves_left,
+            Overtime::ByoYomi(period) => self.seconds / moves_left + period,
+            Overtime::Canadian(period, stones) => {
+                self.seconds / moves_left + period / f64::from(stones)
+            }
+            Overtime::Fischer(increment) => {
+                (self.seconds / moves_left + increment).min(self.seconds / 2.0)
+            }
+        };
+        Duration::from_secs_f64((0.9 * seconds - LAG_SECONDS).max(seconds / 10.0))
+    }
+
+    /// Charges a move, for a server that does not say how much time is left.
+    pub fn spend(&mut self, time: Duration) {
+        let left = self.seconds - time.as_secs_f64();
+        (self.seconds, self.stones) = match (self.overtime, self.stones) {
+            (Overtime::Fischer(increment), _) => (left + increment, 0),
+            (Overtime::ByoYomi(period), stones) if stones > 0 || left <= 0.0 => (period, 1),
+            (Overtime::Canadian(period, stones), 1) => (period, stones),
+            (Overtime::Canadian(period, stones), 0) if left <= 0.0 && stones == 1 => (period, 1),
+            (Overtime::Canadian(period, stones), 0) if left <= 0.0 => (period + left, stones - 1),
+            (_, stones) => (left, stones.saturating_sub(1)),
+        };
+        self.seconds = self.seconds.max(0.0);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use kosumi_rules::{Rules, Setup, Size};
+
+    use super::*;
+
+    /// The time that 150 moves take when each uses its whole allowance, and the longest of them.
+    fn spent(mut clock: Clock) -> (f64, f64) {
+        let game = Game::new(Setup::new(Size::NINETEEN, Rules::JAPANESE));
+        (0..150).fold((0.0, 0.0), |(total, longest), _| {
+            let time = clock.allowance(&game);
+            clock.spend(time);
+            (total + time.as_secs_f64(), time.as_secs_f64().max(longest))
+        })
+    }
+
+    #[test]
+    fn each_clock_is_used_and_none_runs_out() {
+        assert!((300.0..600.0).contains(&spent(Clock::new(600.0, Overtime::None)).0));
+        assert!((8.0..10.0).contains(&spent(Clock::new(0.0, Overtime::ByoYomi(10.0))).1));
+        assert!((700.0..900.0).contains(&spent(Clock::new(0.0, Overtime::Canadian(60.0, 10))).0));
+        assert!((600.0..810.0).contains(&spent(Clock::new(60.0, Overtime::Fischer(5.0))).0));
+    }
+}

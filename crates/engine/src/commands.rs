@@ -1,0 +1,307 @@
+//! What each command does. One that fails changes nothing.
+
+use std::path::Path;
+
+use kosumi_rules::{
+    Color, Count, Ending, Game, Move, Phase, PointSet, Rules, Setup, Size, Status, Symmetry,
+    fixed_handicap, max_fixed_handicap,
+};
+
+use crate::clock::{Clock, Overtime};
+use crate::protocol::{Arguments, Reply};
+use crate::{Engine, raw};
+
+type Command = fn(&mut Engine, Arguments) -> Reply;
+
+const COMMANDS: &[(&str, Command)] = &[
+    ("protocol_version", |_, _| Ok("2".into())),
+    ("name", |_, _| Ok("Kosumi".into())),
+    ("version", |_, _| Ok(env!("CARGO_PKG_VERSION").into())),
+    ("known_command", |_, mut words| {
+        Ok(find(&words.word("command")?.to_ascii_lowercase()).is_some().to_string())
+    }),
+    ("list_commands", |_, _| Ok(COMMANDS.iter().map(|(name, _)| format!("{name}\n")).collect())),
+    ("quit", |_, _| done()),
+    ("boardsize", boardsize),
+    ("rectangular_boardsize", boardsize),
+    ("clear_board", |engine, _| new_game(engine, engine.game.size())),
+    ("komi", |engine, mut words| {
+        change_setup(engine, engine.game.setup().with_komi(words.parsed("komi")?))
+    }),
+    ("get_komi", |engine, _| Ok(engine.game.setup().komi.to_string())),
+    ("fixed_handicap", place_fixed_handicap),
+    ("place_free_handicap", place_free_handicap),
+    ("set_free_handicap", set_free_handicap),
+    ("play", play),
+    ("genmove", |engine, words| genmove(engine, words, false)),
+    ("kgs-genmove_cleanup", |engine, words| genmove(engine, words, true)),
+    ("reg_genmove", |engine, mut words| {
+        Ok(move_name(engine.think(words.color()?, false), engine.game.size()))
+    }),
+    ("undo", undo),
+    ("loadsgf", loadsgf),
+    ("showboard", showboard),
+    ("final_score", final_score),
+    ("final_status_list", final_status_list),
+    ("time_settings", |engine, words| time_settings(engine, "canadian", words)),
+    ("kgs-time_settings", |engine, mut words| {
+        time_settings(engine, words.word("kind of clock")?, words)
+    }),
+    ("kata-time_settings", |engine, mut words| {
+        time_settings(engine, words.word("kind of clock")?, words)
+    }),
+    ("kata-list_time_settings", |_, _| Ok("none absolute byoyomi canadian fischer".into())),
+    ("time_left", time_left),
+    ("kata-set-rules", |engine, words| set_rules(engine, parse_rules(&words.rest().join(" "))?)),
+    ("kata-set-rule", set_rule),
+    ("kata-get-rules", |engine, _| Ok(engine.game.rules().to_json())),
+    ("kgs-rules", kgs_rules),
+    ("kata-raw-nn", raw_nn),
+    ("clear_cache", clear_cache),
+];
+
+pub(crate) fn execute(engine: &mut Engine, name: &str, words: Arguments) -> Reply {
+    find(name).ok_or("unknown command")?(engine, words)
+}
+
+fn find(name: &str) -> Option<Command> {
+    COMMANDS.iter().find(|(known, _)| *known == name).map(|&(_, command)| command)
+}
+
+fn done() -> Reply {
+    Ok(String::new())
+}
+
+fn boardsize(engine: &mut Engine, mut words: Arguments) -> Reply {
+    let width = words.parsed("size")?;
+    let height = if words.is_empty() { width } else { words.parsed("height")? };
+    new_game(engine, Size::new(width, height).map_err(|_| "unacceptable size")?)
+}
+
+fn new_game(engine: &mut Engine, size: Size) -> Reply {
+    engine.set_game(Game::new(
+        Setup::new(size, engine.game.rules()).with_komi(engine.game.setup().komi),
+    ));
+    engine.reset_clocks();
+    done()
+}
+
+fn change_setup(engine: &mut Engine, setup: Setup) -> Reply {
+    engine.replay(setup, usize::MAX).and(done())
+}
+
+fn set_rules(engine: &mut Engine, rules: Rules) -> Reply {
+    let mut setup = *engine.game.setup();
+    setup.rules = rules;
+    change_setup(engine, setup)
+}
+
+fn parse_rules(text: &str) -> Result<Rules, String> {
+    match text.starts_with(['{', '"']) {
+        true => serde_json::from_str(text).map_err(|error| error.to_string()),
+        false => text.parse::<Rules>().map_err(|error| error.to_string()),
+    }
+}
+
+fn set_rule(engine: &mut Engine, mut words: Arguments) -> Reply {
+    let rules = engine.game.rules().with_fields([(words.word("field")?, words.word("value")?)]);
+    set_rules(engine, rules.map_err(|error| error.to_string())?)
+}
+
+fn kgs_rules(engine: &mut Engine, mut words: Arguments) -> Reply {
+    let name = words.word("name")?;
+    set_rules(
+        engine,
+        parse_rules(if name.eq_ignore_ascii_case("chinese") { "chinese-kgs" } else { name })?,
+    )
+}
+
+fn set_handicap(engine: &mut Engine, stones: PointSet) -> Reply {
+    require_empty(&engine.game)?;
+    engine.set_game(Game::new(engine.game.setup().with_free_handicap(stones)));
+    Ok(point_names(stones, engine.game.size()))
+}
+
+fn require_empty(game: &Game) -> Result<(), String> {
+    if game.board().occupied().is_empty() { Ok(()) } else { Err("board not empty".into()) }
+}
+
+fn place_fixed_handicap(engine: &mut Engine, mut words: Arguments) -> Reply {
+    let stones = fixed_handicap(engine.game.size(), words.parsed("number of stones")?);
+    set_handicap(engine, stones.map_err(|_| "invalid number of stones")?)
+}
+
+/// The star points first, and then wherever the policy likes best.
+fn place_free_handicap(engine: &mut Engine, mut words: Arguments) -> Reply {
+    let (count, size): (usize, _) = (words.parsed("number of stones")?, engine.game.size());
+    require_empty(&engine.game)?;
+    if !(2..size.area()).contains(&count) {
+        return Err("invalid number of stones".into());
+    }
+    let mut stones = fixed_handicap(size, count.min(max_fixed_handicap(size))).unwrap_or_default();
+    while stones.len() < count {
+        let mut game = Game::new(engine.game.setup().with_free_handicap(stones));
+        game.give_turn(Color::Black);
+        let policy = engine.player.evaluate(&game, Symmetry::IDENTITY).policy;
+        let points = policy.iter().filter_map(|&(mv, share)| Some((mv.point()?, share)));
+        let Some((point, _)) = points.max_by(|a, b| a.1.total_cmp(&b.1)) else { break };
+        stones.insert(point);
+    }
+    set_handicap(engine, stones)
+}
+
+fn set_free_handicap(engine: &mut Engine, words: Arguments) -> Reply {
+    let (names, size) = (words.rest(), engine.game.size());
+    let stones = names.iter().map(|name| size.parse_point(name)).collect::<Result<PointSet, _>>();
+    let stones = stones
+        .ok()
+        .filter(|stones| stones.len() == names.len() && (2..size.area()).contains(&stones.len()));
+    set_handicap(engine, stones.ok_or("bad vertex list")?).and(done())
+}
+
+fn play(engine: &mut Engine, mut words: Arguments) -> Reply {
+    let color = words.color()?;
+    let mv = engine
+        .game
+        .size()
+        .parse_move(words.word("vertex")?)
+        .map_err(|error| format!("illegal move: {error}"))?;
+    engine.play(color, mv).and(done())
+}
+
+fn genmove(engine: &mut Engine, mut words: Arguments, cleans_up: bool) -> Reply {
+    let color = words.color()?;
+    let choice = engine.think(color, cleans_up);
+    choice.map(|mv| engine.play(color, mv)).transpose()?;
+    Ok(move_name(choice, engine.game.size()))
+}
+
+fn move_name(choice: Option<Move>, size: Size) -> String {
+    choice.map_or("resign".into(), |mv| size.move_name(mv))
+}
+
+fn point_names(points: PointSet, size: Size) -> String {
+    points.iter().map(|point| size.point_name(point)).collect::<Vec<_>>().join(" ")
+}
+
+fn undo(engine: &mut Engine, _: Arguments) -> Reply {
+    let moves = engine.game.turn().checked_sub(1).ok_or("cannot undo")?;
+    engine.replay(*engine.game.setup(), moves).and(done())
+}
+
+fn loadsgf(engine: &mut Engine, words: Arguments) -> Reply {
+    let mut words = words.rest();
+    let before =
+        words.last().filter(|_| words.len() > 1).and_then(|word| word.parse::<usize>().ok());
+    words.truncate(words.len() - usize::from(before.is_some()));
+    let mut record = kosumi_sgf::load(Path::new(&words.join(" ")))
+        .map_err(|error| format!("cannot load file: {error}"))?
+        .swap_remove(0);
+    record.komi.get_or_insert(engine.game.setup().komi.into());
+    let (moves, rules) = (
+        before.map_or(usize::MAX, |number| number.saturating_sub(1)),
+        record.rules().unwrap_or(engine.game.rules()),
+    );
+    engine
+        .set_game(record.game(moves, rules).map_err(|error| format!("cannot load file: {error}"))?);
+    Ok(engine.game.to_move().to_string().to_lowercase())
+}
+
+fn showboard(engine: &mut Engine, _: Arguments) -> Reply {
+    let (game, prisoners) = (&engine.game, engine.game.prisoners());
+    let (board, mover) = (game.board().to_string(), game.to_move());
+    Ok(format!(
+        "\n{}\n{mover} to move. Prisoners: Black {}, White {}.",
+        board.trim_end(),
+        prisoners.black,
+        prisoners.white
+    ))
+}
+
+fn final_score(engine: &mut Engine, _: Arguments) -> Reply {
+    match (engine.game.ending(), engine.game.phase()) {
+        (Some(Ending::Cycle), _) => {
+            Err("cannot score: the game repeated itself and has no result".into())
+        }
+        (Some(_), Phase::SecondCleanup) => Ok(engine.game.score().to_string()),
+        _ => {
+            let verdict = engine.verdict();
+            Ok(Count::new(&engine.game, verdict).outcome().to_string())
+        }
+    }
+}
+
+fn final_status_list(engine: &mut Engine, mut words: Arguments) -> Reply {
+    let status = match words.word("status")?.to_ascii_lowercase().as_str() {
+        "alive" => Status::Alive,
+        "dead" => Status::Dead,
+        "seki" => Status::Seki,
+        _ => return Err("syntax error: the status is alive, dead or seki".into()),
+    };
+    let (verdict, board) = (engine.verdict(), engine.game.board());
+    let chains = board
+        .chains()
+        .filter(|(_, chain)| chain.iter().all(|point| verdict.status(point) == status));
+    Ok(chains.map(|(_, chain)| point_names(chain, board.size()) + "\n").collect())
+}
+
+fn time_settings(engine: &mut Engine, kind: &str, mut words: Arguments) -> Reply {
+    let clock = match kind.to_ascii_lowercase().as_str() {
+        "none" => None,
+        "absolute" => Some(Clock::new(words.seconds()?, Overtime::None)),
+        "fischer" => Some(Clock::new(words.seconds()?, Overtime::Fischer(words.seconds()?))),
+        kind @ ("byoyomi" | "canadian") => {
+            match (words.seconds()?, words.seconds()?, words.parsed::<u32>("count")?) {
+                (main, 0.0, _) => (main > 0.0).then_some(Clock::new(main, Overtime::None)),
+                (main, _, 0) => (kind == "byoyomi").then_some(Clock::new(main, Overtime::None)),
+                (main, period, _) if kind == "byoyomi" => {
+                    Some(Clock::new(main, Overtime::ByoYomi(period)))
+                }
+                (main, period, stones) => {
+                    Some(Clock::new(main, Overtime::Canadian(period, stones)))
+                }
+            }
+        }
+        _ => {
+            return Err(
+                "syntax error: the clock is none, absolute, byoyomi, canadian or fischer".into()
+            );
+        }
+    };
+    engine.set_time(clock);
+    done()
+}
+
+fn time_left(engine: &mut Engine, mut words: Arguments) -> Reply {
+    let (color, seconds, stones) =
+        (words.color()?, words.seconds()?, words.parsed("number of stones")?);
+    engine.clocks[color].iter_mut().for_each(|clock| clock.set(seconds, stones));
+    done()
+}
+
+fn raw_nn(engine: &mut Engine, mut words: Arguments) -> Reply {
+    let numbers = match words.word("symmetry")? {
+        all if all.eq_ignore_ascii_case("all") => 0..=7,
+        word => word
+            .parse()
+            .ok()
+            .filter(|&number| number < 8)
+            .map(|number| number..=number)
+            .ok_or("syntax error: the symmetry is 0 to 7, or all")?,
+    };
+    // A rectangle cannot be transposed, so there the last four repeat the first.
+    let symmetries = Symmetry::preserving(engine.game.size());
+    let describe = |number: usize| {
+        raw::describe(
+            &engine.game,
+            number,
+            &engine.player.evaluate(&engine.game, symmetries[number % symmetries.len()]),
+        )
+    };
+    Ok(numbers.map(describe).collect::<Vec<_>>().join("\n"))
+}
+
+fn clear_cache(engine: &mut Engine, _: Arguments) -> Reply {
+    engine.player.forget();
+    done()
+}
