@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use anyhow::Context;
 use clap::{Args, ValueEnum};
 use serde_json::json;
 
@@ -23,18 +24,21 @@ pub struct Export {
 enum Format {
     /// Kosumi's weights, .safetensors
     Kosumi,
+    /// A net that KataGo loads, .bin.gz
+    Katago,
 }
+
+const SUFFIXES: [(&str, Format); 2] =
+    [(".safetensors", Format::Kosumi), (".bin.gz", Format::Katago)];
 
 impl Export {
     pub fn run(self, shared: &Shared) -> anyhow::Result<()> {
-        let by_suffix = self
-            .out
-            .extension()
-            .is_some_and(|suffix| suffix.eq_ignore_ascii_case("safetensors"))
-            .then_some(Format::Kosumi);
+        let name = self.out.to_string_lossy().to_ascii_lowercase();
+        let by_suffix =
+            SUFFIXES.iter().find(|(suffix, _)| name.ends_with(suffix)).map(|&(_, format)| format);
         let unknown = || {
             Usage(format!(
-                "{}: the suffix names no format; end it in .safetensors, or give --format",
+                "{}: the suffix names no format; end it in .safetensors or .bin.gz, or give --format",
                 self.out.display()
             ))
         };
@@ -42,6 +46,7 @@ impl Export {
             (self.format.or(by_suffix).ok_or_else(unknown)?, shared.model(&self.model)?);
         let bytes = match format {
             Format::Kosumi => weights.to_bytes(),
+            Format::Katago => weights.to_katago().context(self.model.clone())?,
         };
         kosumi_store::write_file(&self.out, &bytes)?;
         let (net, parameters) =

@@ -1,6 +1,7 @@
 //! Dense convolutions, 1x1 and 3x3, with zero padding and no bias.
 
 use crate::input::{activate, activate_backward};
+use crate::matmul::{multiply_packed, packed};
 use crate::simd::dispatch;
 use crate::winograd::Winograd;
 use crate::{
@@ -38,10 +39,11 @@ impl Convolution {
     /// If the shape is not [supported](Convolution::supports) or does not fit the weights.
     pub fn new(kernel: Kernel, dims: Dims, shape: [usize; 3], weights: &[f32]) -> Convolution {
         let (shape, winograd) = plan(kernel, dims, shape, weights);
-        let mut filter = Buffer::default();
+        let (taps, mut filter) =
+            (packed(weights, shape.inputs, shape.outputs, false), Buffer::default());
         match winograd {
-            Some(winograd) => winograd.filter(kernel, weights, &mut filter),
-            None => filter = Buffer::from_slice(weights),
+            Some(winograd) => winograd.filter(kernel, &taps, &mut filter),
+            None => filter = Buffer::from_slice(&taps),
         }
         Convolution { shape, winograd, filter }
     }
@@ -70,7 +72,7 @@ impl Convolution {
         let activated = scratch.board.resized(dims.area() * inputs);
         for (board, out) in out.chunks_exact_mut(dims.area() * outputs).enumerate() {
             dispatch!(kernel, activate(input, board, activated, dims.width * inputs));
-            multiply(
+            multiply_packed(
                 kernel,
                 Matrix::new(activated, dims.area(), inputs),
                 &self.filter,
@@ -98,14 +100,14 @@ impl Convolution {
         if let Some(winograd) = winograd {
             return winograd.backward(shape, weights, input, gradient, into, scratch);
         }
-        let transposed = Buffer::from_slice(&transpose_each(weights, inputs, outputs));
+        let transposed = Buffer::from_slice(&packed(weights, inputs, outputs, true));
         let mut weight_gradient = vec![0.0; weights.len()];
         let activated = scratch.board.resized(dims.area() * inputs);
         for (board, gradient) in gradient.chunks_exact(dims.area() * outputs).enumerate() {
             dispatch!(kernel, activate(input, board, activated, dims.width * inputs));
             let by_channel = Matrix::new(activated, dims.area(), inputs).transposed();
             multiply(kernel, by_channel, gradient, outputs, &mut weight_gradient, Write::Add);
-            multiply(
+            multiply_packed(
                 kernel,
                 Matrix::new(gradient, dims.area(), outputs),
                 &transposed,
@@ -131,15 +133,4 @@ fn plan(
     let [side, inputs, outputs] = shape;
     assert!(Convolution::supports(shape) && weights.len() == side * side * inputs * outputs);
     (Shape { kernel, inputs, outputs }, (side == 3).then(|| Winograd::for_board(dims)))
-}
-
-/// Transposes each `rows` by `columns` matrix in a run of them.
-pub(crate) fn transpose_each(matrices: &[f32], rows: usize, columns: usize) -> Vec<f32> {
-    let mut transposed = Vec::with_capacity(matrices.len());
-    for matrix in matrices.chunks_exact(rows * columns) {
-        for column in 0..columns {
-            transposed.extend(matrix.chunks_exact(columns).map(|row| row[column]));
-        }
-    }
-    transposed
 }

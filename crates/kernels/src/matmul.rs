@@ -1,6 +1,6 @@
 //! Matrix products, in blocks that fill the vector registers.
 
-use crate::simd::{Vector, dispatch};
+use crate::simd::{Vector, dispatch, prefetch};
 use crate::{CHANNEL_STEP, Kernel};
 
 /// What a kernel does with its output buffer.
@@ -59,10 +59,77 @@ pub fn multiply(
     out: &mut [f32],
     write: Write,
 ) {
-    assert!(columns.is_multiple_of(CHANNEL_STEP));
-    let (right, out) = (&right[..left.columns * columns], &mut out[..left.rows * columns]);
-    dispatch!(kernel, multiply_in_blocks(left, right, columns, out, write));
+    let right = Right { values: right, columns, row_stride: columns, panel_stride: CHANNEL_STEP };
+    multiply_by(kernel, left, right, out, write);
 }
+
+/// As [`multiply`], for a `right` that [`packed`] laid out.
+pub(crate) fn multiply_packed(
+    kernel: Kernel,
+    left: Matrix,
+    right: &[f32],
+    columns: usize,
+    out: &mut [f32],
+    write: Write,
+) {
+    let panel_stride = left.columns * CHANNEL_STEP;
+    multiply_by(
+        kernel,
+        left,
+        Right { values: right, columns, row_stride: CHANNEL_STEP, panel_stride },
+        out,
+        write,
+    );
+}
+
+/// Cuts each of a run of `matrices`, `rows` by `columns`, into panels of [`CHANNEL_STEP`] columns,
+/// one after another, so that a product reads it in order. `transpose` turns each first.
+pub(crate) fn packed(matrices: &[f32], rows: usize, columns: usize, transpose: bool) -> Vec<f32> {
+    let mut panels = Vec::with_capacity(matrices.len());
+    for matrix in matrices.chunks_exact(rows * columns) {
+        if transpose {
+            for band in matrix.chunks_exact(CHANNEL_STEP * columns) {
+                for column in 0..columns {
+                    let line: [f32; CHANNEL_STEP] =
+                        std::array::from_fn(|row| band[row * columns + column]);
+                    panels.extend_from_slice(&line);
+                }
+            }
+        } else {
+            for first in (0..columns).step_by(CHANNEL_STEP) {
+                matrix
+                    .chunks_exact(columns)
+                    .for_each(|row| panels.extend_from_slice(&row[first..][..CHANNEL_STEP]));
+            }
+        }
+    }
+    panels
+}
+
+/// The right side of a product, in panels of [`CHANNEL_STEP`] columns.
+#[derive(Clone, Copy)]
+struct Right<'a> {
+    values: &'a [f32],
+    columns: usize,
+    row_stride: usize,
+    panel_stride: usize,
+}
+
+fn multiply_by(kernel: Kernel, left: Matrix, right: Right, out: &mut [f32], write: Write) {
+    assert!(
+        right.columns.is_multiple_of(CHANNEL_STEP)
+            && right.values.len() >= left.columns * right.columns
+    );
+    let out = &mut out[..left.rows * right.columns];
+    if left.column_stride == 1 {
+        dispatch!(kernel, multiply_in_blocks::<false>(left, right, out, write));
+    } else {
+        dispatch!(kernel, multiply_in_blocks::<true>(left, right, out, write));
+    }
+}
+
+/// Steps along the depth in one turn of the inner loop, which shares their address arithmetic.
+const UNROLL: usize = 4;
 
 /// The top left corner of one block of the product, and what is needed to walk from there.
 #[derive(Clone, Copy)]
@@ -70,25 +137,31 @@ struct Block {
     left: *const f32,
     right: *const f32,
     out: *mut f32,
+    /// Memory to fetch for later, and the floats to go on by in each turn of the inner loop.
+    ahead: *const f32,
+    ahead_step: usize,
     depth: usize,
-    row_stride: usize,
-    column_stride: usize,
+    /// Whichever of the left side's two strides is not 1.
+    left_stride: usize,
+    right_stride: usize,
+    panel_stride: usize,
     columns: usize,
     write: Write,
 }
 
 #[inline(always)]
-fn multiply_in_blocks<V: Vector>(
+fn multiply_in_blocks<V: Vector, const TRANSPOSED: bool>(
     left: Matrix,
-    right: &[f32],
-    columns: usize,
+    right: Right,
     out: &mut [f32],
     write: Write,
 ) {
+    let (depth, columns) = (left.columns, right.columns);
     let mut column = 0;
     while column < columns {
         // A block takes a register for each of its sums, one for each vector across, and one more.
         let (across, most_rows) = match (V::REGISTERS, (columns - column) / V::LANES) {
+            (32, _) if V::LANES < CHANNEL_STEP => (4, 6),
             (32, 1) => (1, 9),
             (32, 2) => (2, 9),
             (32, vectors) if vectors % 3 == 0 || vectors == 5 => (3, 9),
@@ -96,31 +169,40 @@ fn multiply_in_blocks<V: Vector>(
             _ => (2, 6),
         };
         // Blocks of nearly equal height, since a short one leaves the multipliers waiting.
-        let mut blocks = left.rows.div_ceil(most_rows);
+        let blocks = left.rows.div_ceil(most_rows).max(1);
+        let (height, taller) = (left.rows / blocks, left.rows % blocks);
+        // Callers go through runs of matrices, so the same columns of the next are wanted soon.
+        let ahead = right.values.as_ptr().wrapping_add(depth * (columns + column));
+        let ahead_step = (UNROLL * across * V::LANES).div_ceil(blocks);
         let mut row = 0;
-        while blocks > 0 {
-            let rows = (left.rows - row).div_ceil(blocks);
+        for index in 0..blocks.min(left.rows) {
+            let rows = height + usize::from(index < taller);
             let block = Block {
                 left: left.values.as_ptr().wrapping_add(row * left.row_stride),
-                right: right.as_ptr().wrapping_add(column),
+                right: right.values.as_ptr().wrapping_add(
+                    column / CHANNEL_STEP * right.panel_stride + column % CHANNEL_STEP,
+                ),
                 out: out.as_mut_ptr().wrapping_add(row * columns + column),
-                depth: left.columns,
-                row_stride: left.row_stride,
-                column_stride: left.column_stride,
+                ahead: ahead.wrapping_add(index * (depth / UNROLL) * ahead_step),
+                ahead_step,
+                depth,
+                left_stride: if TRANSPOSED { left.column_stride } else { left.row_stride },
+                right_stride: right.row_stride,
+                panel_stride: right.panel_stride,
                 columns,
                 write,
             };
-            // SAFETY: `row + rows <= left.rows` and `column + across * LANES <= columns`, and the
-            // caller cut all three matrices to their sizes.
+            // SAFETY: `row + rows <= left.rows` and `column + across * LANES <= columns`; a block
+            // begins at a panel's edge or lies within one; and the caller checked all three sizes.
             unsafe {
                 match across {
-                    1 => multiply_rows::<V, 1>(block, rows),
-                    2 => multiply_rows::<V, 2>(block, rows),
-                    3 => multiply_rows::<V, 3>(block, rows),
-                    _ => multiply_rows::<V, 4>(block, rows),
+                    1 => multiply_rows::<V, 1, TRANSPOSED>(block, rows),
+                    2 => multiply_rows::<V, 2, TRANSPOSED>(block, rows),
+                    3 => multiply_rows::<V, 3, TRANSPOSED>(block, rows),
+                    _ => multiply_rows::<V, 4, TRANSPOSED>(block, rows),
                 }
             }
-            (row, blocks) = (row + rows, blocks - 1);
+            row += rows;
         }
         column += across * V::LANES;
     }
@@ -129,19 +211,22 @@ fn multiply_in_blocks<V: Vector>(
 /// # Safety
 /// As for [`multiply_block`], with `rows` from 1 to 9.
 #[inline(always)]
-unsafe fn multiply_rows<V: Vector, const ACROSS: usize>(block: Block, rows: usize) {
+unsafe fn multiply_rows<V: Vector, const ACROSS: usize, const TRANSPOSED: bool>(
+    block: Block,
+    rows: usize,
+) {
     // SAFETY: passed on from the caller.
     unsafe {
         match rows {
-            1 => multiply_block::<V, 1, ACROSS>(block),
-            2 => multiply_block::<V, 2, ACROSS>(block),
-            3 => multiply_block::<V, 3, ACROSS>(block),
-            4 => multiply_block::<V, 4, ACROSS>(block),
-            5 => multiply_block::<V, 5, ACROSS>(block),
-            6 => multiply_block::<V, 6, ACROSS>(block),
-            7 => multiply_block::<V, 7, ACROSS>(block),
-            8 => multiply_block::<V, 8, ACROSS>(block),
-            _ => multiply_block::<V, 9, ACROSS>(block),
+            1 => multiply_block::<V, 1, ACROSS, TRANSPOSED>(block),
+            2 => multiply_block::<V, 2, ACROSS, TRANSPOSED>(block),
+            3 => multiply_block::<V, 3, ACROSS, TRANSPOSED>(block),
+            4 => multiply_block::<V, 4, ACROSS, TRANSPOSED>(block),
+            5 => multiply_block::<V, 5, ACROSS, TRANSPOSED>(block),
+            6 => multiply_block::<V, 6, ACROSS, TRANSPOSED>(block),
+            7 => multiply_block::<V, 7, ACROSS, TRANSPOSED>(block),
+            8 => multiply_block::<V, 8, ACROSS, TRANSPOSED>(block),
+            _ => multiply_block::<V, 9, ACROSS, TRANSPOSED>(block),
         }
     }
 }
@@ -149,22 +234,44 @@ unsafe fn multiply_rows<V: Vector, const ACROSS: usize>(block: Block, rows: usiz
 /// # Safety
 /// The matrices must extend `ROWS` rows and `ACROSS` vectors from the corner that `block` names.
 #[inline(always)]
-unsafe fn multiply_block<V: Vector, const ROWS: usize, const ACROSS: usize>(block: Block) {
+unsafe fn multiply_block<
+    V: Vector,
+    const ROWS: usize,
+    const ACROSS: usize,
+    const TRANSPOSED: bool,
+>(
+    block: Block,
+) {
     let mut sums = [[V::zero(); ACROSS]; ROWS];
+    let (row_stride, column_stride) =
+        if TRANSPOSED { (1, block.left_stride) } else { (block.left_stride, 1) };
+    let (mut left, mut right, mut ahead) = (block.left, block.right, block.ahead);
     // SAFETY: every offset lies within the rows, vectors and depth that the caller vouches for.
     unsafe {
-        for k in 0..block.depth {
-            let mut right = [V::zero(); ACROSS];
-            for v in 0..ACROSS {
-                right[v] = V::read(block.right.add(k * block.columns + v * V::LANES));
+        for _ in 0..block.depth / UNROLL {
+            prefetch(ahead);
+            ahead = ahead.wrapping_add(block.ahead_step);
+            for k in 0..UNROLL {
+                add_products(
+                    &mut sums,
+                    left.add(k * column_stride),
+                    row_stride,
+                    right,
+                    block.panel_stride,
+                );
+                right = right.wrapping_add(block.right_stride);
             }
-            for row in 0..ROWS {
-                let left =
-                    V::splat(*block.left.add(row * block.row_stride + k * block.column_stride));
-                for v in 0..ACROSS {
-                    sums[row][v] = left.mul_add(right[v], sums[row][v]);
-                }
-            }
+            left = left.wrapping_add(UNROLL * column_stride);
+        }
+        for k in 0..block.depth % UNROLL {
+            add_products(
+                &mut sums,
+                left.add(k * column_stride),
+                row_stride,
+                right,
+                block.panel_stride,
+            );
+            right = right.wrapping_add(block.right_stride);
         }
         for row in 0..ROWS {
             for v in 0..ACROSS {
@@ -173,6 +280,35 @@ unsafe fn multiply_block<V: Vector, const ROWS: usize, const ACROSS: usize>(bloc
                     Write::Replace => sums[row][v].write(out),
                     Write::Add => (sums[row][v] + V::read(out)).write(out),
                 }
+            }
+        }
+    }
+}
+
+/// Adds one column of the left side times one row of the right.
+///
+/// # Safety
+/// That column must have `ROWS` entries, and that row `ACROSS` vectors.
+#[inline(always)]
+unsafe fn add_products<V: Vector, const ROWS: usize, const ACROSS: usize>(
+    sums: &mut [[V; ACROSS]; ROWS],
+    left: *const f32,
+    row_stride: usize,
+    right: *const f32,
+    panel_stride: usize,
+) {
+    let mut vectors = [V::zero(); ACROSS];
+    // SAFETY: passed on from the caller.
+    unsafe {
+        for v in 0..ACROSS {
+            let column = v * V::LANES;
+            vectors[v] =
+                V::read(right.add(column / CHANNEL_STEP * panel_stride + column % CHANNEL_STEP));
+        }
+        for row in 0..ROWS {
+            let entry = V::splat(*left.add(row * row_stride));
+            for v in 0..ACROSS {
+                sums[row][v] = entry.mul_add(vectors[v], sums[row][v]);
             }
         }
     }

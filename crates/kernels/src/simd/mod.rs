@@ -78,6 +78,17 @@ pub(crate) trait Vector:
     }
 }
 
+/// Asks for the cache line at `address`, which need not be valid. Only x86-64 has a way to ask.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+pub(crate) fn prefetch(address: *const f32) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch never faults, and every x86-64 processor has it.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(address.cast());
+    }
+}
+
 /// Implements [`Vector`] for a wrapper of one register, from an expression for each operation.
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 macro_rules! register_vector {

@@ -8,8 +8,9 @@ use std::ops::Range;
 use self::tiling::{Four, Three, Tiling};
 use self::transform::{Layout, filter, input, input_backward, output, output_backward};
 use crate::buffer::LINE_FLOATS;
-use crate::convolution::{Shape, transpose_each};
+use crate::convolution::Shape;
 use crate::input::{activate, activate_backward};
+use crate::matmul::{multiply_packed, packed};
 use crate::simd::dispatch;
 use crate::{Buffer, Dims, Input, InputGradients, Kernel, Matrix, Scratch, Write, multiply};
 
@@ -34,7 +35,7 @@ impl Winograd {
         }
     }
 
-    /// Transforms `[ky][kx][in][out]` weights.
+    /// Transforms nine matrices of taps, in whatever layout, into one for each place.
     pub fn filter(self, kernel: Kernel, weights: &[f32], into: &mut Buffer) {
         match self {
             Winograd::Three => transform_filter::<Three>(kernel, weights, into),
@@ -158,7 +159,7 @@ fn forward<T: Tiling>(
         let rows = boards.len() * tiles::<T>(x.dims);
         for (place, weights) in filter.chunks_exact(inputs * outputs).enumerate() {
             let (products, values) = matrices[place * plan.stride..].split_at_mut(plan.stride);
-            multiply(
+            multiply_packed(
                 kernel,
                 Matrix::new(values, rows, inputs),
                 weights,
@@ -187,7 +188,7 @@ fn backward<T: Tiling>(
 ) -> Vec<f32> {
     let Shape { kernel, inputs, outputs } = shape;
     let plan = Plan::new::<T>(shape, x.dims);
-    let mut taps = transpose_each(weights, inputs, outputs);
+    let mut taps = packed(weights, inputs, outputs, true);
     transform_filter::<T>(kernel, &taps, &mut scratch.weights);
     let padded = scratch.board.zeroed(plan.inputs.padded_len());
     let values = scratch.tiles.resized(places::<T>() * plan.stride);
@@ -209,7 +210,7 @@ fn backward<T: Tiling>(
             let at = place * inputs * outputs;
             let transposed = Matrix::new(values, rows, inputs).transposed();
             multiply(kernel, transposed, gradients, outputs, &mut filter_gradient[at..], write);
-            multiply(
+            multiply_packed(
                 kernel,
                 Matrix::new(gradients, rows, outputs),
                 &scratch.weights[at..],

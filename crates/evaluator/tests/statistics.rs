@@ -1,0 +1,111 @@
+//! The gate's error rates and the intervals' coverage, by simulation.
+
+use kosumi_evaluator::{Score, Sprt, ratings};
+use kosumi_rules::{Color, Outcome};
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+
+fn chance(elo: f64) -> f64 {
+    1.0 / (1.0 + 10_f64.powf(-elo / 400.0))
+}
+
+/// A pair from an opening that favours one colour by as much as 30 in a hundred, or the other.
+fn play_pair(score: &mut Score, elo: f64, rng: &mut Xoshiro256PlusPlus) {
+    let tilt = rng.random_range(-0.3..0.3) * 4.0 * chance(elo) * (1.0 - chance(elo));
+    score.add_pair(Color::BOTH.map(|color| {
+        let wins = rng.random_bool((chance(elo) + tilt * f64::from(color.sign())).clamp(0.0, 1.0));
+        (color, Outcome::Resignation { winner: if wins { color } else { !color } })
+    }));
+}
+
+fn played(pairs: u32, elo: f64, rng: &mut Xoshiro256PlusPlus) -> Score {
+    let mut score = Score::default();
+    (0..pairs).for_each(|_| play_pair(&mut score, elo, rng));
+    score
+}
+
+/// How often a player who is `elo` stronger passes the default gate, cut off at `max_pairs`.
+fn pass_rate(elo: f64, max_pairs: u32) -> f64 {
+    let (test, mut rng) =
+        (Sprt::new(-50.0, 0.0, 0.1).unwrap(), Xoshiro256PlusPlus::seed_from_u64(1));
+    let passes = |_: &u32| {
+        let mut score = Score::default();
+        while test.decision(&score).is_none() && score.games() < 2 * max_pairs {
+            play_pair(&mut score, elo, &mut rng);
+        }
+        test.log_ratio(&score) > 0.0
+    };
+    (0..1000).filter(passes).count() as f64 / 1000.0
+}
+
+#[test]
+fn the_test_errs_at_its_stated_rate() {
+    let (false_passes, false_failures) = (pass_rate(-50.0, 10_000), 1.0 - pass_rate(0.0, 10_000));
+    assert!(
+        (0.06..0.12).contains(&false_passes) && (0.06..0.12).contains(&false_failures),
+        "{false_passes} {false_failures}"
+    );
+}
+
+#[test]
+fn cut_off_at_fifty_pairs_it_still_tells_better_from_worse() {
+    let rates = [-100.0, 0.0, 50.0].map(|elo| pass_rate(elo, 50));
+    println!("{rates:?}");
+    assert!(rates[0] < 0.03 && rates[1] > 0.72 && rates[2] > 0.97, "{rates:?}");
+}
+
+#[test]
+fn intervals_cover_the_truth_nineteen_times_in_twenty() {
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
+    for (pairs, elo) in [(50, 0.0), (50, 150.0), (10, -100.0)] {
+        let covers = |_: &u32| {
+            Some(played(pairs, elo, &mut rng).elo())
+                .is_some_and(|found| (found.low..found.high).contains(&elo))
+        };
+        let covered = (0..2000).filter(covers).count();
+        assert!((1860..1970).contains(&covered), "{covered} of 2000 at {elo}");
+    }
+}
+
+#[test]
+fn a_sweep_and_no_games_at_all_are_finite() {
+    for pairs in [0, 1, 500] {
+        let found = played(pairs, 5000.0, &mut Xoshiro256PlusPlus::seed_from_u64(1)).elo();
+        assert!(
+            found.low.is_finite()
+                && found.high.is_finite()
+                && found.low < found.elo
+                && found.elo < found.high,
+            "{found:?}"
+        );
+    }
+}
+
+#[test]
+fn draws_and_void_games_are_half_a_point_and_a_resignation_is_a_loss() {
+    let mut score = Score::default();
+    score.add_pair([
+        (Color::Black, Outcome::NoResult),
+        (Color::White, Outcome::Counted { white_margin: 0.0 }),
+    ]);
+    assert_eq!((score.points(), score.no_results, score.elo().elo), (1.0, 1, 0.0));
+    score.add_pair([
+        (Color::Black, Outcome::Resignation { winner: Color::White }),
+        (Color::White, Outcome::NoResult),
+    ]);
+    assert_eq!((score.points(), score.pairs), (1.5, [0, 1, 1, 0, 0]));
+}
+
+#[test]
+fn a_round_robin_recovers_the_ratings_that_made_it() {
+    let (truth, mut rng) = ([0.0, 200.0, -100.0, 50.0], Xoshiro256PlusPlus::seed_from_u64(1));
+    let pairings = (0..4).flat_map(|a| (0..a).map(move |b| [a, b]));
+    let matches: Vec<_> =
+        pairings.map(|[a, b]| ([a, b], played(1000, truth[a] - truth[b], &mut rng))).collect();
+    for (found, truth) in ratings(4, &matches).iter().zip(truth).skip(1) {
+        assert!(
+            (found.low..found.high).contains(&truth) && found.high - found.low < 30.0,
+            "{found:?} for {truth}"
+        );
+    }
+}

@@ -1,0 +1,211 @@
+//! Reads KataGo's nets, of format versions 8 to 16.
+//!
+//! Their layers come in the order of [`Architecture::layers`], so reading is a matter of collecting
+//! tensors and noting widths; [`Weights::new`] then checks that the two agree.
+
+use std::io::BufRead;
+
+use ndarray::ArrayD;
+
+use super::error_form;
+use super::tokens::Tokens;
+use crate::{Activation, Architecture, Block, PolicyHead, ValueHead, Weights, WeightsError};
+
+pub(crate) fn read(reader: impl BufRead) -> Result<Weights, WeightsError> {
+    let mut tokens = Tokens::new(reader);
+    let (Ok(name), Ok(version)) = (tokens.word(), tokens.number::<u32>()) else {
+        return Err(WeightsError::NotANetwork);
+    };
+    if !(8..=16).contains(&version) {
+        return Err(unsupported(format!(
+            "its KataGo format version is {version}, and Kosumi reads 8 to 16"
+        )));
+    }
+    let mut reader = Reader { tokens, version, tensors: Vec::new(), activation: None };
+    let architecture = reader.network()?;
+    reader.tokens.finish()?;
+    let mut weights = Weights::new(architecture, reader.tensors)?;
+    weights.provenance.name = Some(name);
+    Ok(weights)
+}
+
+fn unsupported(reason: impl Into<String>) -> WeightsError {
+    WeightsError::Unsupported(reason.into())
+}
+
+struct Reader<R> {
+    tokens: Tokens<R>,
+    version: u32,
+    tensors: Vec<ArrayD<f32>>,
+    activation: Option<Activation>,
+}
+
+/// Each method that reads a layer returns its number of outputs.
+impl<R: BufRead> Reader<R> {
+    fn network(&mut self) -> Result<Architecture, WeightsError> {
+        let _inputs: [usize; 2] = self.tokens.numbers()?;
+        let multipliers = if self.version >= 13 {
+            self.tokens.numbers()?
+        } else {
+            ValueHead::DEFAULT_MULTIPLIERS
+        };
+        if self.version >= 15 && self.tokens.numbers::<u32, 8>()? != [0; 8] {
+            return Err(unsupported(
+                "it imitates human players, which takes inputs that Kosumi does not compute",
+            ));
+        }
+        self.tokens.name()?;
+        let [blocks, ..] = self.tokens.numbers::<usize, 6>()?;
+        if self.version >= 15 {
+            self.tokens.numbers::<u32, 6>()?;
+        }
+        let channels = self.conv()?;
+        let stem_side = self.tensors[0].shape()[0];
+        self.matrix()?;
+        let blocks = (0..blocks).map(|_| self.block(false)).collect::<Result<_, _>>()?;
+        self.norm()?;
+        let (policy, value) = (self.policy_head()?, self.value_head(multipliers)?);
+        let activation = self.activation.unwrap_or(Activation::Relu);
+        Ok(Architecture {
+            channels,
+            stem_side,
+            activation,
+            blocks,
+            policy,
+            value,
+            auxiliary: false,
+        })
+    }
+
+    fn block(&mut self, is_inner: bool) -> Result<Block, WeightsError> {
+        let kind = self.tokens.word()?;
+        self.tokens.name()?;
+        let block = match kind.as_str() {
+            "ordinary_block" => Block::Ordinary { channels: self.norm_and_conv()? },
+            "gpool_block" => {
+                Block::Pooling { channels: self.norm_and_conv()?, pooled: self.pooling()? }
+            }
+            "nested_bottleneck_block" if !is_inner => {
+                let count: usize = self.tokens.number()?;
+                let channels = self.norm_and_conv()?;
+                Block::Nested {
+                    channels,
+                    blocks: (0..count).map(|_| self.block(true)).collect::<Result<_, _>>()?,
+                }
+            }
+            _ => {
+                return Err(self
+                    .tokens
+                    .damaged(format!("`{}` is no kind of block known here", kind.escape_debug())));
+            }
+        };
+        self.norm_and_conv()?;
+        Ok(block)
+    }
+
+    fn policy_head(&mut self) -> Result<PolicyHead, WeightsError> {
+        self.tokens.name()?;
+        let (channels, pooled, outputs) = (self.conv()?, self.pooling()?, self.norm_and_conv()?);
+        let deep_pass = self.version >= 15;
+        if deep_pass {
+            self.dense()?;
+            self.activation()?;
+        }
+        self.matrix()?;
+        Ok(PolicyHead { channels, pooled, outputs, deep_pass })
+    }
+
+    fn value_head(&mut self, multipliers: [f32; 7]) -> Result<ValueHead, WeightsError> {
+        self.tokens.name()?;
+        let channels = self.conv()?;
+        self.norm()?;
+        let hidden = self.dense()?;
+        self.activation()?;
+        let (_outcome, _scores, _ownership) = (self.dense()?, self.dense()?, self.conv()?);
+        Ok(ValueHead { channels, hidden, errors: error_form(self.version), multipliers })
+    }
+
+    fn pooling(&mut self) -> Result<usize, WeightsError> {
+        let pooled = self.conv()?;
+        self.norm()?;
+        self.matrix()?;
+        Ok(pooled)
+    }
+
+    fn norm_and_conv(&mut self) -> Result<usize, WeightsError> {
+        self.norm()?;
+        self.conv()
+    }
+
+    fn conv(&mut self) -> Result<usize, WeightsError> {
+        self.tokens.name()?;
+        let shape: [usize; 4] = self.tokens.numbers()?;
+        if self.tokens.numbers::<u32, 2>()? != [1, 1] {
+            return Err(unsupported("it has a dilated convolution"));
+        }
+        self.tensor(&shape)
+    }
+
+    fn matrix(&mut self) -> Result<usize, WeightsError> {
+        self.tokens.name()?;
+        let shape: [usize; 2] = self.tokens.numbers()?;
+        self.tensor(&shape)
+    }
+
+    fn dense(&mut self) -> Result<usize, WeightsError> {
+        self.matrix()?;
+        self.tokens.name()?;
+        let shape: [usize; 1] = self.tokens.numbers()?;
+        self.tensor(&shape)
+    }
+
+    /// A batch norm, folded into a scale and a shift, and the activation after it.
+    fn norm(&mut self) -> Result<(), WeightsError> {
+        self.tokens.name()?;
+        let (shape, epsilon): ([usize; 1], f32) = (self.tokens.numbers()?, self.tokens.number()?);
+        let [has_scale, has_bias] = self.tokens.numbers::<u8, 2>()?.map(|flag| flag != 0);
+        let (mean, variance) = (self.tokens.floats(&shape)?, self.tokens.floats(&shape)?);
+        let mut scale = if has_scale { self.tokens.floats(&shape)? } else { vec![1.0; mean.len()] };
+        let mut shift = if has_bias { self.tokens.floats(&shape)? } else { vec![0.0; mean.len()] };
+        for c in 0..mean.len() {
+            scale[c] /= (variance[c] + epsilon).sqrt();
+            shift[c] -= mean[c] * scale[c];
+        }
+        self.keep(&shape, scale);
+        self.keep(&shape, shift);
+        self.activation()
+    }
+
+    fn activation(&mut self) -> Result<(), WeightsError> {
+        self.tokens.name()?;
+        if self.version >= 11 {
+            let kind = match self.tokens.word()?.as_str() {
+                "ACTIVATION_RELU" => Activation::Relu,
+                "ACTIVATION_MISH" => Activation::Mish,
+                other => {
+                    return Err(unsupported(format!(
+                        "it uses the activation `{}`",
+                        other.escape_debug()
+                    )));
+                }
+            };
+            if *self.activation.get_or_insert(kind) != kind {
+                return Err(unsupported("it mixes ReLU and mish"));
+            }
+        }
+        Ok(())
+    }
+
+    fn tensor(&mut self, shape: &[usize]) -> Result<usize, WeightsError> {
+        let values = self.tokens.floats(shape)?;
+        self.keep(shape, values);
+        Ok(shape[shape.len() - 1])
+    }
+
+    fn keep(&mut self, shape: &[usize], values: Vec<f32>) {
+        self.tensors.push(
+            ArrayD::from_shape_vec(shape, values)
+                .expect("as many floats were read as the shape holds"),
+        );
+    }
+}

@@ -1,0 +1,109 @@
+//! Inputs, and weights on their way through files.
+
+use kosumi_net::{
+    Activation, Architecture, Block, CpuNetwork, Encoder, Features, Network, Query, Weights,
+    WeightsError, evaluate,
+};
+use kosumi_rules::{Game, Rules, Setup, Size, Symmetry};
+
+fn game(rules: Rules, moves: &str) -> Game {
+    let mut game = Game::new(Setup::new(Size::NINE, rules));
+    moves
+        .split_whitespace()
+        .for_each(|name| game.play(Size::NINE.parse_move(name).unwrap()).unwrap());
+    game
+}
+
+fn features(game: &Game) -> Features {
+    Encoder::default().encode(game, &Query::new(game)).clone()
+}
+
+fn plane(features: &Features, plane: usize) -> String {
+    let set = Size::NINE.points().filter(|point| features.planes[point.index()] >> plane & 1 == 1);
+    set.map(|point| Size::NINE.point_name(point)).collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn planes_show_stones_liberties_history_and_ladders() {
+    let found = features(&game(Rules::CHINESE, "B3 C3 C2 J9 D2 J1"));
+    let planes = [1, 2, 4, 9, 10, 13, 14, 17].map(|index| plane(&found, index));
+    assert_eq!(planes[..6], ["B3 C2 D2", "J9 C3 J1", "J9 C3 J1", "J1", "D2", "C3"]);
+    assert!(planes[6].contains("C3") && planes[7].contains("C4"), "{planes:?}");
+}
+
+#[test]
+fn komi_takes_the_movers_view() {
+    let [black, white] = ["", "E5"].map(|moves| features(&game(Rules::CHINESE, moves)).globals);
+    assert_eq!([black[5], black[18], white[5], white[18]], [-0.375, -0.5, 0.375, 0.5]);
+}
+
+#[test]
+fn a_friendly_pass_hides_the_history() {
+    let [friendly, strict] =
+        [Rules::CHINESE, Rules::TROMP_TAYLOR].map(|rules| features(&game(rules, "E5 pass")));
+    assert_eq!((plane(&friendly, 10).as_str(), friendly.globals[14]), ("", 0.0));
+    assert_eq!((plane(&strict, 10).as_str(), strict.globals[14]), ("E5", 1.0));
+}
+
+#[test]
+fn an_encoders_memory_changes_nothing() {
+    let (mut encoder, moves) =
+        (Encoder::default(), ["B3", "C3", "C2", "J9", "D2", "G6", "C4", "D3", "E3", "D4"]);
+    for played in 0..=moves.len() {
+        let game = game(Rules::JAPANESE, &moves[..played].join(" "));
+        assert_eq!(*encoder.encode(&game, &Query::new(&game)), features(&game));
+    }
+}
+
+#[test]
+fn a_symmetry_is_the_same_as_turning_the_game() {
+    let mut evaluator = CpuNetwork::new(Weights::random("2x16".parse().unwrap(), 1)).evaluator();
+    let original = game(Rules::CHINESE, "B3 C3 C2");
+    for symmetry in Symmetry::ALL {
+        let mut turned = game(Rules::CHINESE, "");
+        original.moves().for_each(|(_, mv)| turned.play(symmetry.of_move(Size::NINE, mv)).unwrap());
+        let expected = evaluate(&mut *evaluator, &turned, Symmetry::IDENTITY);
+        for (mv, share) in evaluate(&mut *evaluator, &original, symmetry).policy {
+            let image = symmetry.of_move(Size::NINE, mv);
+            assert!(
+                expected
+                    .policy
+                    .iter()
+                    .any(|&(other, same)| other == image && (same - share).abs() < 1e-6)
+            );
+        }
+    }
+}
+
+#[test]
+fn weights_survive_both_formats() {
+    let mut architecture: Architecture = "3x32".parse().unwrap();
+    architecture.auxiliary = false;
+    architecture
+        .blocks
+        .push(Block::Nested { channels: 16, blocks: vec![Block::Ordinary { channels: 8 }] });
+    let mut weights = Weights::random(architecture.clone(), 1);
+    (weights.provenance.sizes, weights.provenance.rules) =
+        (vec![Size::NINE], vec![Rules::JAPANESE]);
+    assert_eq!(Weights::from_bytes(&weights.to_bytes()).unwrap().0, weights);
+
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, weights.to_katago().unwrap()).unwrap();
+    let read = Weights::load(file.path()).unwrap();
+    assert!(read.architecture() == &architecture && read.tensors() == weights.tensors());
+
+    architecture.activation = Activation::Mish;
+    assert!(matches!(
+        Weights::random(architecture, 1).to_katago(),
+        Err(WeightsError::Unsupported(_))
+    ));
+}
+
+#[test]
+fn a_newer_file_is_refused_as_newer() {
+    let mut bytes = Weights::random("1x16".parse().unwrap(), 1).to_bytes();
+    let version = br#"format_version\":1"#;
+    let at = bytes.windows(version.len()).position(|window| window == version).unwrap();
+    bytes[at + version.len() - 1] = b'2';
+    assert!(Weights::from_bytes(&bytes).unwrap_err().to_string().contains("format version is 2"));
+}

@@ -1,0 +1,105 @@
+//! Threads on one tree, the cache, and the referee.
+
+use kosumi_net::{CpuNetwork, Weights};
+use kosumi_player::{Limit, Options, Player, referee};
+use kosumi_rules::{Color, Game, PointSet, Rules, Setup, Size};
+
+fn player(threads: usize) -> Player {
+    Player::new(
+        &CpuNetwork::new(Weights::random("1x16".parse().unwrap(), 1)),
+        Options::new(threads, 1),
+    )
+}
+
+fn position(diagram: &str) -> Game {
+    Game::new(Setup::from_board(diagram.parse().unwrap(), Color::Black, Rules::JAPANESE))
+}
+
+fn points(game: &Game, names: &str) -> PointSet {
+    names.split_whitespace().map(|name| game.size().parse_point(name).unwrap()).collect()
+}
+
+#[test]
+fn any_number_of_threads_spend_exactly_the_visits_asked_for() {
+    for threads in [1, 2, 7] {
+        let (mut player, mut game) =
+            (player(threads), Game::new(Setup::new(Size::square(5).unwrap(), Rules::CHINESE)));
+        for _ in 0..4 {
+            game.play(player.choose(&game, Limit::visits(500))).unwrap();
+            assert_eq!(
+                player.candidates().iter().map(|candidate| candidate.visits).sum::<u32>(),
+                499
+            );
+        }
+    }
+}
+
+#[test]
+fn the_tree_is_reused_only_while_the_game_goes_on_unchanged() {
+    let (mut player, mut game) =
+        (player(1), Game::new(Setup::new(Size::square(5).unwrap(), Rules::CHINESE)));
+    game.play(player.choose(&game, Limit::visits(1000))).unwrap();
+    let kept = player.candidates()[0].visits;
+    player.choose(&game, Limit::visits(1));
+    assert!(kept > 1 && player.visits() == kept);
+    game.set_komi("0.5".parse().unwrap());
+    player.choose(&game, Limit::visits(1));
+    assert_eq!(player.visits(), 1);
+}
+
+#[test]
+fn the_cache_answers_for_positions_seen_before() {
+    let (mut player, mut game) = (player(1), Game::new(Setup::new(Size::NINE, Rules::CHINESE)));
+    game.play(player.choose(&game, Limit::visits(200))).unwrap();
+    player.choose(&game, Limit::visits(1));
+    game.rewind_to(0);
+    let before = player.evaluations();
+    player.choose(&game, Limit::visits(50));
+    assert!(player.evaluations() < before + 10);
+    player.forget();
+    player.choose(&game, Limit::visits(50));
+    assert!(player.evaluations() >= before + 45);
+}
+
+#[test]
+fn the_referee_sides_with_neither_player_but_with_the_board() {
+    let game = position(
+        "
+        . . . X O . .
+        . O . X O . .
+        . . . X O . .
+        X X X X O O O
+        . . . X O . .
+        . . . X O X .
+        . . . X O . .",
+    );
+    let (truth, everything) = (points(&game, "B6 F2"), game.board().occupied());
+    for claims in
+        [[truth, PointSet::EMPTY], [everything, truth], [points(&game, "B6"), points(&game, "F2")]]
+    {
+        assert_eq!(referee::arbitrate(&game, claims).dead, truth);
+    }
+}
+
+#[test]
+fn seki_is_told_from_neutral_points_that_were_not_filled() {
+    let game = position(
+        "
+        . X . X O . O .
+        X X X X O O O O
+        O O O O X X X X
+        O O O . . X X X",
+    );
+    let seki = game.board().chain(points(&game, "A1").first().unwrap())
+        | game.board().chain(points(&game, "H1").first().unwrap());
+    let verdict = referee::arbitrate(&game, [PointSet::EMPTY, game.board().occupied()]);
+    assert_eq!((verdict.dead, verdict.seki), (PointSet::EMPTY, seki));
+
+    let game = position(
+        "
+        . . X . O . .
+        . . X . O . .
+        . . X . O . .",
+    );
+    assert!(referee::agreed(&game, PointSet::EMPTY).seki.is_empty());
+}

@@ -1,0 +1,117 @@
+//! From a game to rows, through Parquet, and into targets.
+
+use kosumi_net::{Encoder, Query, Value};
+use kosumi_replay::{Batch, Episode, Row, Settings, Window, shard};
+use kosumi_rules::{Color, Game, Outcome, Rules, Setup, Size};
+use rand::SeedableRng;
+use rand::rngs::Xoshiro256PlusPlus;
+
+/// Black plays A2, which no symmetry leaves in place, and holds the board.
+fn episode(id: u64, side: usize, outcome: Option<Outcome>) -> Episode {
+    let (mut game, mut rows) =
+        (Game::new(Setup::new(Size::square(side).unwrap(), Rules::TROMP_TAYLOR)), Vec::new());
+    for name in ["A2", "pass", "pass"] {
+        let mv = game.size().parse_move(name).unwrap();
+        // The search expects each player's own move at A2, to show where that point is turned to.
+        let policy = [(game.size().parse_move("A2").unwrap(), 1.0)];
+        rows.push(Row::new(
+            &game,
+            Encoder::default().encode(&game, &Query::new(&game)),
+            &policy,
+            Value::default(),
+            mv,
+        ));
+        game.play(mv).unwrap();
+    }
+    Episode::new(id, 3, &game, outcome.unwrap_or(game.score()), rows)
+}
+
+fn batch_of(episode: Episode) -> Batch {
+    let mut window = Window::default();
+    window.extend([episode]);
+    Batch::new(&window.draw(64, &mut Xoshiro256PlusPlus::seed_from_u64(1)))
+}
+
+#[test]
+fn episodes_of_every_outcome_survive_parquet() {
+    let outcomes = [
+        None,
+        Some(Outcome::NoResult),
+        Some(Outcome::Counted { white_margin: 0.0 }),
+        Some(Outcome::Resignation { winner: Color::White }),
+    ];
+    let episodes: Vec<_> =
+        (0..400).map(|id| episode(id, 4 + id as usize % 3, outcomes[id as usize % 4])).collect();
+    assert!(shard::read(shard::write(&episodes).unwrap()).unwrap() == episodes);
+}
+
+#[test]
+fn a_cut_or_newer_shard_is_an_error() {
+    let mut bytes = shard::write(&[episode(0, 4, None)]).unwrap();
+    assert!(shard::read(bytes[..bytes.len() - 9].to_vec()).is_err());
+    let key = b"kosumi.format_version";
+    let at = bytes.windows(key.len()).position(|window| window == key).unwrap();
+    bytes[at + key.len() + 2] = b'2';
+    assert!(shard::read(bytes).unwrap_err().to_string().contains("format version is 2"));
+}
+
+#[test]
+fn inputs_and_targets_turn_together_and_take_the_movers_view() {
+    let (batch, mut places) = (batch_of(episode(0, 4, None)), std::collections::BTreeSet::new());
+    for (index, planes) in batch.inputs.planes().outer_iter().enumerate() {
+        let expected = (0..16).find(|&point| batch.policies[[index, 0, point]] == 1.0).unwrap();
+        places.insert(expected);
+        let stone = planes.iter().position(|bits| bits & 0b110 != 0);
+        assert!(stone.is_none_or(|stone| stone == expected));
+
+        let sign = if planes.iter().any(|bits| bits & 0b100 != 0) { -1.0 } else { 1.0 };
+        assert_eq!(
+            (batch.score[index], batch.outcome[[index, 0]]),
+            (8.5 * sign, f32::from(sign > 0.0))
+        );
+        assert!(batch.ownership.row(index).iter().all(|&owner| owner == sign));
+        assert!(
+            batch
+                .short_term
+                .row(index)
+                .iter()
+                .all(|&value| value * sign > 0.0 && value.abs() < 1.0)
+        );
+    }
+    assert_eq!(places.len(), 8);
+}
+
+#[test]
+fn a_draw_a_resignation_and_a_void_game_each_have_their_target() {
+    let targets = |outcome| {
+        let batch = batch_of(episode(0, 4, Some(outcome)));
+        let row = batch.outcome.row(0);
+        (row[0].max(row[1]), row[2], batch.counted[0])
+    };
+    assert_eq!(targets(Outcome::Counted { white_margin: 0.0 }), (0.5, 0.0, 1.0));
+    assert_eq!(targets(Outcome::Resignation { winner: Color::Black }), (1.0, 0.0, 0.0));
+    assert_eq!(targets(Outcome::NoResult), (0.0, 1.0, 0.0));
+}
+
+#[test]
+fn the_window_drops_the_oldest_and_never_mixes_sizes_in_a_batch() {
+    let (mut window, mut rng) = (Window::default(), Xoshiro256PlusPlus::seed_from_u64(1));
+    window.extend((0..30).map(|id| episode(id, 3 + id as usize / 10, None)));
+    window.trim_to(59);
+    assert_eq!(window.rows(), 60);
+    let sides: Vec<_> =
+        (0..50).map(|_| Batch::new(&window.draw(8, &mut rng)).inputs.size().width()).collect();
+    assert!(!sides.contains(&3) && sides.contains(&4) && sides.contains(&5));
+}
+
+#[test]
+fn the_window_grows_more_slowly_than_the_run_and_a_fair_share_is_held_out() {
+    let mut settings = Settings::default();
+    (settings.window, settings.growth, settings.exponent) = (1000, 0.4, 0.5);
+    assert_eq!(
+        [0, 1000, 4000, 100_000].map(|total| settings.rows_kept(total)),
+        [1000, 1000, 1800, 8200]
+    );
+    let held_out = (0..1000).filter(|&id| episode(id, 2, None).is_held_out(0.1)).count();
+    assert!((90..110).contains(&held_out), "{held_out}");
+}

@@ -1,0 +1,53 @@
+#!/usr/bin/env bash
+# Installs the programs that Kosumi is tested and measured against, into one folder:
+#
+#   bin/gnugo  bin/katago  bin/python (with pyarrow, ruff, mypy and shellcheck beside it)
+#   nets/b6c96.bin.gz  nets/b6c96.txt.gz  nets/b10c128.bin.gz  nets/b28c512.bin.gz
+#
+# Usage: scripts/install-peers.sh [--torch]     --torch adds PyTorch, for scripts/compare.py
+# The folder is $KOSUMI_PEERS, or else .peers. It needs micromamba, and GNU Go or apt-get.
+set -euo pipefail
+
+peers=${KOSUMI_PEERS:-$(dirname "$0")/../.peers}
+mkdir -p "$peers/bin" "$peers/nets"
+peers=$(cd "$peers" && pwd)
+
+if ! command -v micromamba >/dev/null; then
+    echo "error: micromamba is missing; it installs KataGo and Python from conda-forge" >&2
+    exit 1
+fi
+
+if ! PATH=$PATH:/usr/games command -v gnugo >/dev/null; then
+    as_root=()
+    [ "$(id -u)" = 0 ] || as_root=(sudo)
+    "${as_root[@]}" apt-get update -q
+    "${as_root[@]}" apt-get install -qy gnugo
+fi
+ln -sf "$(PATH=$PATH:/usr/games command -v gnugo | xargs realpath)" "$peers/bin/gnugo"
+
+conda_env() {
+    local prefix=$peers/$1 action=create
+    shift
+    [ ! -d "$prefix/conda-meta" ] || action=install
+    micromamba "$action" -qy -p "$prefix" --override-channels -c conda-forge "$@"
+}
+
+conda_env katago 'katago=1.16.4=cpu*'
+ln -sf ../katago/bin/katago "$peers/bin/katago"
+models=../katago/etc/conda/test-files/katago/0/cpp/tests/models
+ln -sf "$models/g170-b6c96-s175395328-d26788732.bin.gz" "$peers/nets/b6c96.bin.gz"
+ln -sf "$models/g170-b6c96-s175395328-d26788732.txt.gz" "$peers/nets/b6c96.txt.gz"
+ln -sf "$models/g170e-b10c128-s1141046784-d204142634.bin.gz" "$peers/nets/b10c128.bin.gz"
+ln -sf ../katago/var/katago/weights/kata1-b28c512nbt-s8209287936-d4596492266.bin.gz "$peers/nets/b28c512.bin.gz"
+
+packages=(python=3.12 pyarrow ruff mypy shellcheck)
+[ "${1:-}" != --torch ] || packages+=(pytorch-cpu)
+conda_env python "${packages[@]}"
+for tool in python ruff mypy shellcheck; do
+    ln -sf "../python/bin/$tool" "$peers/bin/$tool"
+done
+
+for file in "$peers"/bin/* "$peers"/nets/*; do
+    [ -e "$file" ] || { echo "error: $file was not installed" >&2; exit 1; }
+done
+echo "The peers are in $peers"

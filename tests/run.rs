@@ -1,0 +1,300 @@
+//! The whole loop, and each of its stages, as a user runs them.
+
+mod common;
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use common::{Gtp, assert_fails, files_in, in_repository, json, kosumi, output, peer};
+use serde_json::Value;
+
+/// A run on 5x5 that makes a generation in a fraction of a second.
+const TINY: &str = "run.rows_per_generation = 600\ngame.size = 5\nnet.size = '2x16'\nselfplay.visits = 8\n\
+    train.batch = 32\ntrain.warmup_steps = 10\ngate.max_pairs = 4\ngate.visits = 4\n";
+
+struct Folder(tempfile::TempDir);
+
+impl Folder {
+    fn new() -> Folder {
+        let folder = Folder(tempfile::tempdir().unwrap());
+        std::fs::write(folder.path("tiny.toml"), TINY).unwrap();
+        folder
+    }
+
+    fn path(&self, name: &str) -> String {
+        self.0.path().join(name).to_str().unwrap().to_owned()
+    }
+
+    fn command(&self, name: &str, flags: &str) -> Command {
+        let mut command = kosumi(words![
+            "run",
+            self.path("tiny.toml"),
+            "--dir",
+            self.path(name),
+            "--seed",
+            "1",
+            "--threads",
+            "1",
+            "--json"
+        ]);
+        command.args(flags.split_whitespace());
+        command
+    }
+
+    fn run(&self, name: &str, flags: &str) -> Value {
+        let done = self.command(name, flags).output().unwrap();
+        assert!(done.status.success(), "{}", String::from_utf8_lossy(&done.stderr));
+        serde_json::from_slice(&done.stdout).unwrap()
+    }
+
+    fn wait_for(&self, name: &str) {
+        let appears = (0..6000).any(|_| {
+            std::thread::sleep(Duration::from_millis(10));
+            Path::new(&self.path(name)).exists()
+        });
+        assert!(appears, "{name} never appeared");
+    }
+}
+
+#[test]
+fn the_last_net_clearly_beats_the_first_under_area_and_territory_rules() {
+    for rules in ["chinese", "japanese"] {
+        let folder = Folder::new();
+        let status = folder.run("run", &format!("--generations 24 --set game.rules={rules}"));
+        assert_eq!(status, json(words!["status", folder.path("run")]));
+        let (last, first) = (folder.path("run@latest"), folder.path("run@0"));
+        let result = json(words![
+            "eval", last, first, "--size", "5", "--rules", rules, "--games", "100", "--visits",
+            "8", "--seed", "2"
+        ]);
+        assert!(result["elo_low"].as_f64().unwrap() > 150.0, "{rules}: {result}");
+    }
+}
+
+#[test]
+fn a_killed_run_resumes_to_the_very_net_of_one_that_was_left_alone() {
+    let folder = Folder::new();
+    let whole = folder.run("whole", "--generations 12");
+    let mut child =
+        folder.command("killed", "--generations 12").stderr(Stdio::null()).spawn().unwrap();
+    folder.wait_for("killed/rows/000003.parquet");
+    child.kill().unwrap();
+    child.wait().unwrap();
+    assert!(json(words!["status", folder.path("killed")])["generation"].as_u64().unwrap() < 12);
+
+    let resumed = json(words!["run", "--dir", folder.path("killed"), "--threads", "1"]);
+    for key in ["games", "rows", "steps", "generation", "best"] {
+        assert_eq!(resumed[key], whole[key], "{key}");
+    }
+    let [whole, resumed] = ["whole", "killed"]
+        .map(|run| std::fs::read(folder.path(&format!("{run}/nets/000012.safetensors"))).unwrap());
+    assert!(whole == resumed);
+    assert_eq!(
+        json(words!["run", "--dir", folder.path("killed")])["generation"],
+        12,
+        "the plan is finished"
+    );
+    assert_eq!(
+        json(words!["run", "--dir", folder.path("killed"), "--generations", "2"])["generation"],
+        14
+    );
+}
+
+#[test]
+#[cfg(unix)]
+fn a_live_run_is_not_shared_and_ctrl_c_ends_it_cleanly() {
+    let folder = Folder::new();
+    let child = folder
+        .command("run", "--minutes 10")
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    folder.wait_for("run/rows/000002.parquet");
+    assert_fails(words!["run", "--dir", folder.path("run")], 1, &["in use by another process"]);
+    assert!(
+        Command::new("sh")
+            .args(["-c", &format!("kill -INT {}", child.id())])
+            .status()
+            .unwrap()
+            .success()
+    );
+    let done = child.wait_with_output().unwrap();
+    let advice = String::from_utf8(done.stderr).unwrap();
+    assert!(
+        done.status.success()
+            && advice.contains("To go on")
+            && advice.contains("kosumi gtp --model"),
+        "{advice}"
+    );
+    assert_eq!(serde_json::from_slice::<Value>(&done.stdout).unwrap()["finished"], false);
+}
+
+#[test]
+fn a_budget_in_minutes_ends_with_a_gated_net() {
+    let folder = Folder::new();
+    let status = folder.run("run", "--minutes 0.03 --set gate.mode=strict");
+    assert_eq!(status["finished"], true);
+    assert!(
+        Path::new(
+            &folder
+                .path(&format!("run/matches/{:06}.json", status["generation"].as_u64().unwrap()))
+        )
+        .exists()
+    );
+}
+
+#[test]
+fn the_smoke_preset_runs_with_no_other_argument() {
+    let folder = Folder::new();
+    let done = kosumi(words!["run", "smoke"]).current_dir(folder.path("")).output().unwrap();
+    assert!(
+        done.status.success()
+            && String::from_utf8_lossy(&done.stderr).contains("for 5 generations")
+    );
+    assert_eq!(json(words!["status", folder.path("runs/001")])["generation"], 5);
+}
+
+#[test]
+fn the_default_preset_spells_out_the_defaults() {
+    let defaults = json(words!["config"]);
+    assert_eq!(json(words!["config", "smoke", "9x9"]), defaults);
+    let preset = std::fs::read_to_string(in_repository("configs/9x9.toml")).unwrap();
+    let listing = String::from_utf8(output(words!["config"]).stdout).unwrap();
+    for (key, _) in listing.lines().skip(1).filter_map(|line| line.split_once('=')) {
+        assert!(preset.lines().any(|line| line.starts_with(key)), "configs/9x9.toml lacks {key}");
+    }
+}
+
+#[test]
+fn the_stages_work_on_their_own_and_any_net_trains_on_the_rows() {
+    let folder = Folder::new();
+    let (rows, trained, file) =
+        (folder.path("rows"), folder.path("trained"), folder.path("net.safetensors"));
+    let mut total = 0;
+    for size in ["5", "4x6"] {
+        let made = json(words![
+            "selfplay",
+            "--model",
+            "random:1x16",
+            "--out",
+            rows,
+            "--games",
+            "6",
+            "--visits",
+            "4",
+            "--size",
+            size
+        ]);
+        assert_eq!(made["games"], 6);
+        total += made["rows"].as_u64().unwrap();
+    }
+    let result = json(words![
+        "train",
+        rows,
+        "--out",
+        trained,
+        "--from",
+        "random:2x24",
+        "--steps",
+        "60",
+        "--set",
+        "train.batch=16"
+    ]);
+    assert_eq!((result["rows"].as_u64(), result["samples"].as_u64()), (Some(total), Some(960)));
+    assert!(result["last_loss"].as_f64() < result["first_loss"].as_f64());
+
+    json(words!["export", trained, "--format", "kosumi", "--out", file]);
+    let raw =
+        |model: &str| Gtp::start(kosumi(words!["gtp", "--model", model])).ask("kata-raw-nn 3");
+    assert_eq!(raw(&file), raw(&trained));
+    let provenance = kosumi_net::Weights::load(Path::new(&file)).unwrap().provenance;
+    assert_eq!((provenance.sizes.len(), provenance.samples), (2, 960));
+    for kind in ["infer", "search", "selfplay", "train"] {
+        assert!(json(words!["bench", kind, "--model", file, "--size", "5", "--seconds", "0.05"])["per_second"].as_f64() > Some(0.0));
+    }
+}
+
+#[test]
+fn what_the_first_release_stored_still_opens_and_resumes() {
+    let (folder, stored) =
+        (Folder::new(), kosumi_store::Store::at(in_repository("tests/fixtures/run-v1")));
+    let copy = kosumi_store::Store::at(folder.path("run"));
+    stored
+        .list("")
+        .unwrap()
+        .iter()
+        .for_each(|name| copy.put(name, &stored.get(name).unwrap()).unwrap());
+    let before = json(words!["status", folder.path("run")]);
+    let read = json(words![
+        "train",
+        folder.path("run/rows"),
+        "--from",
+        folder.path("run"),
+        "--out",
+        folder.path("out"),
+        "--steps",
+        "1"
+    ]);
+    assert_eq!(read["rows"], before["rows"]);
+
+    let done = output(words!["run", "--dir", folder.path("run"), "--generations", "1"]);
+    assert!(done.status.success() && !String::from_utf8_lossy(&done.stderr).contains("warning"));
+    assert_eq!(json(words!["status", folder.path("run")])["generation"], 2);
+}
+
+#[test]
+fn a_damaged_shard_and_checkpoint_cost_only_themselves() {
+    let folder = Folder::new();
+    folder.run("run", "--generations 2");
+    for name in ["run/rows/000001.parquet", "run/checkpoints/000002.safetensors"] {
+        let bytes = std::fs::read(folder.path(name)).unwrap();
+        std::fs::write(folder.path(name), &bytes[..bytes.len() / 2]).unwrap();
+    }
+    let done = folder.command("run", "--generations 1").output().unwrap();
+    let warnings = String::from_utf8(done.stderr).unwrap();
+    assert!(
+        done.status.success()
+            && warnings.contains("000001.parquet")
+            && warnings.contains("000002.safetensors"),
+        "{warnings}"
+    );
+}
+
+#[test]
+#[ignore = "needs pyarrow and GNU Go"]
+fn other_programs_read_a_runs_rows_and_games() {
+    let folder = Folder::new();
+    let status = folder.run("run", "--generations 2 --size 9 --set run.saved_games=100");
+    folder.run("run", "--generations 1 --rules japanese --handicap 2");
+    let script = "import sys, pyarrow.parquet as pq; t = pq.read_table(sys.argv[1], filters=[('generation', '<=', 2)]);\
+        print(t.num_rows, len(t['game'].unique()), len(t['policy'][0]), t.schema.metadata[b'kosumi.format_version'].decode())";
+    let done = Command::new(peer("bin/python"))
+        .args(["-c", script, &folder.path("run/rows")])
+        .output()
+        .unwrap();
+    assert_eq!(
+        String::from_utf8(done.stdout).unwrap().trim(),
+        format!("{} {} 82 1", status["rows"], status["games"])
+    );
+
+    let mut gnugo = Gtp::gnugo(&[]);
+    for file in ["games", "matches"]
+        .iter()
+        .flat_map(|kind| files_in(Path::new(&folder.path(&format!("run/{kind}"))), ".sgf"))
+    {
+        gnugo.ask(&format!("loadsgf {}", file.display()));
+        for record in kosumi_sgf::load(&file).unwrap() {
+            let game = record.game(usize::MAX, record.rules().unwrap()).unwrap();
+            gnugo.ask("clear_board");
+            if record.handicap > 0 {
+                gnugo.ask("fixed_handicap 2");
+            }
+            game.moves().for_each(|(color, mv)| {
+                _ = gnugo.ask(&format!("play {color} {}", game.size().move_name(mv)))
+            });
+            assert_eq!(gnugo.ask("captures black"), record.captures.black.to_string());
+        }
+    }
+}
