@@ -161,19 +161,17 @@ fn reckoning(record: &Record, number: usize, game: &Game, verdict: Verdict) -> (
     let mut json = fields(record);
     json["result"] = json!(outcome.to_string());
     json["rules"] = json!(rules);
-    for (key, points) in
-        [("dead", verdict.dead), ("seki", verdict.seki), ("needs_filling", verdict.needs_filling)]
-    {
+    for (key, points) in [("dead", verdict.dead), ("seki", verdict.seki)] {
         json[key] = json!(names(points));
     }
 
     let mut lines = vec![description(record, number), String::new(), diagram(game, &count)];
     for (key, color) in [("black", Color::Black), ("white", Color::White)] {
-        let tally @ Tally { territory, stones, prisoners, tax, komi, bonus, .. } =
+        let tally @ Tally { territory, stones, prisoners, tax, finishing, komi, bonus, .. } =
             count.tallies[color];
         json[key] = json!({
             "territory": territory.len(), "stones": stones, "prisoners": prisoners, "tax": tax,
-            "komi": komi, "bonus": bonus, "total": tally.total(),
+            "finishing": finishing, "komi": komi, "bonus": bonus, "total": tally.total(),
         });
         let mut line = format!("{color}: {} territory + ", territory.len());
         line += &if rules.scoring == Scoring::Area {
@@ -181,7 +179,12 @@ fn reckoning(record: &Record, number: usize, game: &Game, verdict: Verdict) -> (
         } else {
             format!("{prisoners} prisoners")
         };
-        for (points, name) in [(-(tax as f32), "group tax"), (komi, "komi"), (bonus, "bonus")] {
+        for (points, name) in [
+            (-(tax as f32), "group tax"),
+            (finishing as f32, "for finishing moves"),
+            (komi, "komi"),
+            (bonus, "bonus"),
+        ] {
             if points != 0.0 || (name, color) == ("komi", Color::White) {
                 line +=
                     &format!(" {} {} {name}", if points < 0.0 { '-' } else { '+' }, points.abs());
@@ -201,11 +204,10 @@ fn diagram(game: &Game, count: &Count) -> String {
         stone if count.verdict.status(point) == Status::Dead => stone.to_ascii_lowercase(),
         '.' if count.tallies.black.territory.contains(point) => '+',
         '.' if count.tallies.white.territory.contains(point) => '-',
-        '.' if count.verdict.needs_filling.contains(point) => '*',
         mark => mark,
     });
     format!(
-        "{}\nX Black, O White; x o dead; + Black's territory, - White's; * must be filled; . neutral\n",
+        "{}\nX Black, O White; x o dead; + Black's territory, - White's; . neutral\n",
         board.trim_end()
     )
 }

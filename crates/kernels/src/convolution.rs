@@ -51,10 +51,7 @@ impl Convolution {
     /// The side of the tiles that cover a board of `dims`. Boards for which this is equal are
     /// served equally well by one prepared convolution.
     pub fn tile_side(dims: Dims) -> usize {
-        match Winograd::for_board(dims) {
-            Winograd::Three => 3,
-            Winograd::Four => 4,
-        }
+        Winograd::for_board(dims) as usize
     }
 
     /// Output channels.

@@ -1,10 +1,16 @@
-//! Which stones are dead in a game that was ended by agreement, in a network's opinion.
+//! A network's opinion of a game that people have stopped playing.
 
 use kosumi_rules::{
-    Color, Count, Game, Komi, Move, Phase, PointSet, Scoring, Setup, Symmetry, Verdict,
+    ByColor, Color, Count, Game, Komi, Move, Phase, PointSet, Scoring, Symmetry, Verdict,
 };
 
 use crate::{Limit, Player, referee};
+
+/// An ending that takes more moves than this share of the board's points had real play left in it.
+const LONGEST_ENDING: f32 = 0.4;
+/// So had one that changes a player's score by more points than this.
+const LARGEST_FINISH: i32 = 4;
+const MOST_ENDINGS: usize = 6;
 
 impl Player {
     /// Visits a move that are enough to [`judge`](Player::judge) with.
@@ -12,47 +18,74 @@ impl Player {
 
     /// The stones that the network takes for dead at a glance, with no search.
     pub fn dead_stones(&mut self, game: &Game) -> PointSet {
-        let game = self.resumed(game, game.to_move());
-        let ownership = self.glance(&game).0;
-        referee::verdict(&game, lost_chains(&game, &ownership)).dead
+        let resumed = self.resumed(game, game.to_move());
+        verdict(game, &self.glance(&resumed).0).dead
     }
 
-    /// Judges the present position of `game` as a final one, by playing it out at `visits` a move,
-    /// once for each side to begin. Benson's proof overrules the network.
+    /// Judges the present position of `game` as a final one. It is played out at `visits` a move
+    /// with each side to begin, and a chain is dead if its points mostly go to the opponent in the
+    /// position and those two endings. Benson's proof overrules the network.
+    ///
+    /// Records of territory games often stop before the neutral points are filled and the
+    /// connections made that this forces. Unless both players have passed, the endings tell what
+    /// those moves cost.
     pub fn judge(&mut self, game: &Game, visits: u32) -> Verdict {
-        let endings =
-            [game.to_move(), !game.to_move()].map(|first| self.play_out(game, first, visits));
-        let views = [
-            self.glance(&self.clone_start(&endings[0])).0,
-            self.glance(&endings[0]).0,
-            self.glance(&endings[1]).0,
-        ];
+        let starts = [game.to_move(), !game.to_move()].map(|first| self.resumed(game, first));
+        let mut endings =
+            starts.clone().map(|start| self.play_out(start, visits, ByColor::default())).to_vec();
+        let views = [&starts[0], &endings[0], &endings[1]].map(|position| self.glance(position).0);
         let ownership: Vec<f32> = (0..game.size().area())
             .map(|point| views.iter().map(|view| view[point]).sum())
             .collect();
-        let mut verdict = referee::verdict(game, lost_chains(game, &ownership));
-        if game.rules().scoring == Scoring::Territory {
-            let count = Count::new(game, verdict);
-            for color in Color::BOTH {
-                let [first, second] = endings
-                    .each_ref()
-                    .map(|ending| filled(ending, color, count.tallies[color].territory));
-                verdict.needs_filling |= if first.len() <= second.len() { first } else { second };
+        let mut verdict = verdict(game, &ownership);
+        if game.rules().scoring == Scoring::Area
+            || game.ending().is_some()
+            || !endings.iter().any(is_finished)
+        {
+            return verdict;
+        }
+
+        // A search this short errs now and then, so two endings must agree. Further ones respect the
+        // territories, in case the first two found a flaw there that the players did not.
+        let territory = Count::new(game, verdict).tallies.map(|tally| tally.territory);
+        let mut finishes = Vec::new();
+        for attempt in 0..MOST_ENDINGS {
+            let ending = if endings.is_empty() {
+                self.play_out(starts[attempt % 2].clone(), visits, territory)
+            } else {
+                endings.remove(0)
+            };
+            let Some(finish) = self.finish(game, verdict, ending) else { continue };
+            let is_confirmed = finishes.iter().any(|other: &ByColor<i32>| {
+                other.white - other.black == finish.white - finish.black
+            });
+            finishes.insert(if is_confirmed { 0 } else { finishes.len() }, finish);
+            if is_confirmed {
+                break;
             }
         }
+        verdict.finishing = finishes.first().copied().unwrap_or_default();
         verdict
     }
 
-    fn clone_start(&self, game: &Game) -> Game {
-        Game::new(*game.setup())
+    /// What an `ending` adds to each player's score in `game`, if it only tidies up.
+    fn finish(&mut self, game: &Game, before: Verdict, mut ending: Game) -> Option<ByColor<i32>> {
+        let after = verdict(&ending, &self.glance(&ending).0);
+        ending.set_komi(game.setup().komi);
+        let (before, after) =
+            (Count::new(game, before).tallies, Count::new(&ending, after).tallies);
+        let change =
+            ByColor::from_fn(|color| (after[color].total() - before[color].total()) as i32);
+        (is_finished(&ending) && change.black.abs().max(change.white.abs()) <= LARGEST_FINISH)
+            .then_some(change)
     }
 
     /// The position with no passes behind it, and a komi that makes every point matter.
     fn resumed(&mut self, game: &Game, first: Color) -> Game {
         let mut setup = *game.setup();
         (setup.board, setup.to_move, setup.prisoners) = (*game.board(), first, game.prisoners());
-        let mut resumed = Game::new(Setup::with_komi(setup, setup.komi));
-        resumed.set_cleanup_phases(true);
+        setup.cleanup_phases = true;
+        let mut resumed = Game::new(setup);
         for _ in 0..2 {
             let komi = resumed.setup().komi.points() - self.glance(&resumed).1;
             resumed.set_komi(Komi::nearest(f64::from(komi.floor()) + 0.5));
@@ -60,14 +93,19 @@ impl Player {
         resumed
     }
 
-    /// Plays on until whatever is left to play no longer costs a point.
-    fn play_out(&mut self, game: &Game, first: Color, visits: u32) -> Game {
-        let mut game = self.resumed(game, first);
-        while game.ending().is_none()
-            && game.phase() != Phase::SecondCleanup
-            && game.turn() < game.size().area() / 2
+    /// Neither player plays on the points that are `reserved` for the other.
+    fn play_out(&mut self, mut game: Game, visits: u32, reserved: ByColor<PointSet>) -> Game {
+        self.forget();
+        while !is_finished(&game)
+            && (game.turn() as f32) < LONGEST_ENDING * game.size().area() as f32 + 8.0
         {
-            game.play_unchecked(self.choose(&game, Limit::visits(visits)));
+            let best = self.choose(&game, Limit::visits(visits));
+            let mut moves = std::iter::once(best)
+                .chain(self.candidates().into_iter().map(|candidate| candidate.mv));
+            let allowed = moves.find(|mv| {
+                mv.point().is_none_or(|point| !reserved[!game.to_move()].contains(point))
+            });
+            game.play_unchecked(allowed.unwrap_or(Move::Pass));
         }
         game
     }
@@ -89,24 +127,21 @@ impl Player {
     }
 }
 
-/// The chains whose points mostly go to the opponent, given White's `ownership`.
-fn lost_chains(game: &Game, ownership: &[f32]) -> PointSet {
+/// Whether no move that is left to play can change the score.
+fn is_finished(game: &Game) -> bool {
+    game.ending().is_some() || game.phase() == Phase::SecondCleanup
+}
+
+/// Takes the chains whose points mostly go to the opponent for dead, given White's `ownership`.
+fn verdict(game: &Game, ownership: &[f32]) -> Verdict {
     let is_lost = |&(color, chain): &(Color, PointSet)| {
         color.sign() * chain.iter().map(|point| ownership[point.index()]).sum::<f32>() < 0.0
     };
-    game.board().chains().filter(is_lost).fold(PointSet::EMPTY, |lost, (_, chain)| lost | chain)
-}
-
-/// The points of its `territory` that `color` had to fill in an `ending`. An answer to a stone
-/// thrown in there is not one of them, since that stone is a prisoner that pays for it.
-fn filled(ending: &Game, color: Color, territory: PointSet) -> PointSet {
-    let inside = |player: Color| {
-        ending.moves().filter_map(move |played| match played {
-            (mover, Move::Play(point)) if mover == player && territory.contains(point) => {
-                Some(point)
-            }
-            _ => None,
-        })
-    };
-    inside(color).skip(inside(!color).count()).collect()
+    referee::verdict(
+        game,
+        game.board()
+            .chains()
+            .filter(is_lost)
+            .fold(PointSet::EMPTY, |lost, (_, chain)| lost | chain),
+    )
 }

@@ -168,7 +168,7 @@ impl Job<'_> {
                 return;
             }
             // Leaves in flight are chosen blind to each other, so they stay a small part of the tree.
-            let wanted = (visits / (8 * self.threads)).clamp(1, largest);
+            let wanted = (visits / (4 * self.threads)).clamp(1, largest);
             let mut is_done = false;
             for _ in 0..4 * wanted {
                 let step = lock(self.search).next(&mut game);

@@ -88,7 +88,8 @@ fn seki_is_told_from_neutral_points_that_were_not_filled() {
         . X . X O . O .
         X X X X O O O O
         O O O O X X X X
-        O O O . . X X X",
+        O O O . X X X X
+        O O . X X X X X",
     );
     let seki = game.board().chain(points(&game, "A1").first().unwrap())
         | game.board().chain(points(&game, "H1").first().unwrap());

@@ -21,9 +21,9 @@ pub struct Verdict {
     pub dead: PointSet,
     /// Stones in seki.
     pub seki: PointSet,
-    /// Surrounded points that their owner has to fill once the neutral points are played, and which
-    /// are therefore not territory.
-    pub needs_filling: PointSet,
+    /// The points that each player gains, or mostly loses, by the moves still to be played: the
+    /// neutral points, and the connections inside a territory that they force.
+    pub finishing: ByColor<i32>,
 }
 
 impl Verdict {
@@ -55,6 +55,8 @@ pub struct Tally {
     pub prisoners: usize,
     /// Points paid as group tax.
     pub tax: usize,
+    /// See [`Verdict::finishing`].
+    pub finishing: i32,
     /// White's komi.
     pub komi: f32,
     /// Compensation for a handicap, and the button.
@@ -65,6 +67,7 @@ impl Tally {
     /// The player's score.
     pub fn total(&self) -> f32 {
         (self.territory.len() + self.stones + self.prisoners) as f32 - self.tax as f32
+            + self.finishing as f32
             + self.komi
             + self.bonus
     }
@@ -92,7 +95,11 @@ impl Count {
 
         let mut tallies = ByColor::from_fn(|color| {
             let surrounded = reached[color] - reached[!color];
-            let mut tally = Tally { territory: surrounded, ..Tally::default() };
+            let mut tally = Tally {
+                territory: surrounded,
+                finishing: verdict.finishing[color],
+                ..Tally::default()
+            };
             if rules.tax != Tax::None {
                 tally.territory -= reaches(verdict.seki - verdict.dead);
             }
@@ -103,7 +110,6 @@ impl Count {
             match rules.scoring {
                 Scoring::Area => tally.stones = board.stones(color).len(),
                 Scoring::Territory => {
-                    tally.territory -= verdict.needs_filling;
                     tally.prisoners = game.prisoners()[color]
                         + (verdict.dead & game.board().stones(!color)).len();
                 }

@@ -180,17 +180,21 @@ fn seki_without_eyes() {
         . X . X O . O .
         X X X X O O O O
         O O O O X X X X
-        O O O . . X X X";
-    for rules in [Rules::CHINESE, Rules::JAPANESE] {
+        O O O . X X X X
+        O O . X X X X X";
+    for (rules, result) in [(Rules::CHINESE, "B+4"), (Rules::JAPANESE, "0")] {
         let mut game = position(Black, rules, diagram);
         assert_eq!(
             game.areas().settled().len(),
             16,
             "only the upper groups are alive by themselves"
         );
-        assert_eq!([counted(&game, "", "A2 E2"), game.score().to_string()], ["0"; 2]);
-        play(&mut game, "E1 D1");
-        assert_eq!(game.prisoners().white, 8, "whoever approaches is captured");
+        assert_eq!([counted(&game, "", "A2 E2"), game.score().to_string()], [result; 2]);
+        play(&mut game, "D2 C1");
+        assert_eq!(game.prisoners().white, 14, "whoever approaches is captured");
+        let mut game = position(White, rules, diagram);
+        play(&mut game, "D2 C1");
+        assert_eq!(game.prisoners().black, 10);
     }
 }
 

@@ -196,5 +196,12 @@ fn signature() {
         line.join(" ")
     };
     let lines = [line(Settings::MATCH, 400), line(Settings::SELF_PLAY, 33), line(noisy_puct, 50)];
-    assert_eq!(lines, ["", "", ""]);
+    assert_eq!(
+        lines,
+        [
+            "A5:72 E3:82 A7:70 C5:100 F1:147 D3:85 E6:48 F7:98",
+            "F2:11 C3:11 B3:11 B5:11 A6:11 G1:11 E4:11 D7:11",
+            "F6:16 E3:19 B2:27 G3:10 E4:9 D4:15 D1:17 G6:9"
+        ]
+    );
 }

@@ -175,7 +175,9 @@ impl<'a> Parser<'a> {
                     text.extend((!is_escaped).then_some(b'\n'));
                     if matches!(rest, [b'\r', b'\n', ..] | [b'\n', b'\r', ..]) { 2 } else { 1 }
                 }
-                [first, second, ..] if encoding::hides_next_byte(encoding, first) => {
+                [first, second @ b'@'..=u8::MAX, ..]
+                    if encoding::hides_next_byte(encoding, first) =>
+                {
                     text.extend([first, second]);
                     2
                 }

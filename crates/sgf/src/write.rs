@@ -79,7 +79,7 @@ impl fmt::Display for Tree {
             Node(usize),
             Close,
         }
-        let mut stack = vec![Next::Variation(0)];
+        let (mut stack, mut written) = (vec![Next::Variation(0)], 0);
         while let Some(next) = stack.pop() {
             match next {
                 Next::Close => f.write_str(")\n")?,
@@ -89,6 +89,8 @@ impl fmt::Display for Tree {
                 }
                 Next::Node(node) => {
                     self.write_node(node, f)?;
+                    f.write_str(if written % 12 == 0 { "\n" } else { "" })?;
+                    written += 1;
                     match self.nodes[node].children() {
                         &[only] => stack.push(Next::Node(only)),
                         several => stack.extend(several.iter().rev().copied().map(Next::Variation)),
@@ -121,6 +123,6 @@ impl Tree {
                 write!(f, "[{}]", value.replace('\\', "\\\\").replace(']', "\\]"))?;
             }
         }
-        if number.is_multiple_of(12) { f.write_str("\n") } else { Ok(()) }
+        Ok(())
     }
 }

@@ -139,6 +139,9 @@ fn small_trainer(settings: Settings) -> Trainer {
 fn both_optimisers_learn_a_few_games_by_heart() {
     let window = games(Size::square(5).unwrap(), 2);
     let probe = window.draw(128, &mut rng());
+    // Nothing can lower the loss on a neutral point.
+    let floor =
+        Batch::new(&probe).ownership.mapv(|owner| 1.0 - owner.abs()).mean().unwrap() * 2_f32.ln();
     for optimiser in [Method::Muon, Method::AdamW] {
         let mut trainer = small_trainer(Settings { optimiser, rate: 0.01, ..Settings::default() });
         let (before, mut rng) = (trainer.measure(&probe).unwrap(), rng());
@@ -150,7 +153,10 @@ fn both_optimisers_learn_a_few_games_by_heart() {
             after.policy < 0.6 * before.policy && after.score < 0.3 * before.score,
             "{optimiser:?}: {after:?}"
         );
-        assert!(after.ownership < 0.6 * before.ownership, "{optimiser:?}: {after:?}");
+        assert!(
+            after.ownership - floor < 0.3 * (before.ownership - floor),
+            "{optimiser:?}: {after:?}"
+        );
     }
 }
 

@@ -5,7 +5,7 @@ mod transform;
 
 use std::ops::Range;
 
-use self::tiling::{Four, Three, Tiling};
+use self::tiling::{Five, Four, Three, Tiling};
 use self::transform::{Layout, filter, input, input_backward, output, output_backward};
 use crate::buffer::LINE_FLOATS;
 use crate::convolution::Shape;
@@ -18,16 +18,27 @@ use crate::{Buffer, Dims, Input, InputGradients, Kernel, Matrix, Scratch, Write,
 const CHUNK_FLOATS: usize = 96 * 1024;
 /// But with fewer tiles than this, fetching the weights would take longer than using them.
 const CHUNK_TILES: usize = 36;
+static CT: std::sync::LazyLock<usize> =
+    std::sync::LazyLock::new(|| std::env::var("CT").map_or(CHUNK_TILES, |s| s.parse().unwrap()));
 
 /// The tiling that needs the fewest products on a board.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Winograd {
-    Three,
-    Four,
+    Three = 3,
+    Four = 4,
+    Five = 5,
 }
 
 impl Winograd {
     pub fn for_board(dims: Dims) -> Winograd {
+        static T: std::sync::LazyLock<Option<String>> =
+            std::sync::LazyLock::new(|| std::env::var("TILE").ok());
+        match T.as_deref() {
+            Some("3") => return Winograd::Three,
+            Some("4") => return Winograd::Four,
+            Some("5") => return Winograd::Five,
+            _ => {}
+        }
         if tiles::<Three>(dims) * places::<Three>() <= tiles::<Four>(dims) * places::<Four>() {
             Winograd::Three
         } else {
@@ -40,6 +51,7 @@ impl Winograd {
         match self {
             Winograd::Three => transform_filter::<Three>(kernel, weights, into),
             Winograd::Four => transform_filter::<Four>(kernel, weights, into),
+            Winograd::Five => transform_filter::<Five>(kernel, weights, into),
         }
     }
 
@@ -55,6 +67,7 @@ impl Winograd {
         match self {
             Winograd::Three => forward::<Three>(shape, filter, x, out, write, scratch),
             Winograd::Four => forward::<Four>(shape, filter, x, out, write, scratch),
+            Winograd::Five => forward::<Five>(shape, filter, x, out, write, scratch),
         }
     }
 
@@ -70,6 +83,7 @@ impl Winograd {
         match self {
             Winograd::Three => backward::<Three>(shape, weights, x, gradient, into, scratch),
             Winograd::Four => backward::<Four>(shape, weights, x, gradient, into, scratch),
+            Winograd::Five => backward::<Five>(shape, weights, x, gradient, into, scratch),
         }
     }
 }
@@ -99,8 +113,8 @@ struct Plan {
 impl Plan {
     fn new<T: Tiling>(shape: Shape, dims: Dims) -> Plan {
         let board_floats = tiles::<T>(dims) * shape.inputs.max(shape.outputs);
-        let most = (CHUNK_FLOATS / (board_floats * places::<T>()))
-            .max(CHUNK_TILES.div_ceil(tiles::<T>(dims)));
+        let most =
+            (CHUNK_FLOATS / (board_floats * places::<T>())).max((*CT).div_ceil(tiles::<T>(dims)));
         let chunk = dims.boards.div_ceil(dims.boards.div_ceil(most));
         // An odd number of cache lines, so that a tile's places fall into different cache sets.
         let stride = ((chunk * board_floats / LINE_FLOATS) | 1) * LINE_FLOATS;

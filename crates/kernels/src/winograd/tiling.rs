@@ -6,8 +6,8 @@
 
 use crate::simd::Vector;
 
-/// The longest side of a tile. Shorter lines leave the rest of their array unused.
-pub(super) const MAX_SIDE: usize = 6;
+/// The longest side of a tile. Shorter lines leave the rest of their array as it is.
+pub(super) const MAX_SIDE: usize = 7;
 pub(super) type Line<V> = [V; MAX_SIDE];
 
 pub(super) trait Tiling {
@@ -40,10 +40,11 @@ impl Tiling for Three {
         [1.0 / 6.0, 1.0 / 3.0, 2.0 / 3.0],
         [0.0, 0.0, 1.0],
         [0.0; 3],
+        [0.0; 3],
     ];
 
     #[inline(always)]
-    fn input<V: Vector>([d0, d1, d2, d3, d4, unused]: Line<V>) -> Line<V> {
+    fn input<V: Vector>([d0, d1, d2, d3, d4, _, unused]: Line<V>) -> Line<V> {
         let (s, t) = (d3 - d1, d3 - d2);
         [
             s.plus(2.0, d0 - d2),
@@ -52,25 +53,42 @@ impl Tiling for Three {
             s,
             (d4 - d2).plus(-2.0, s),
             unused,
+            unused,
         ]
     }
 
     #[inline(always)]
-    fn input_backward<V: Vector>([r0, r1, r2, r3, r4, unused]: Line<V>) -> Line<V> {
+    fn input_backward<V: Vector>([r0, r1, r2, r3, r4, _, unused]: Line<V>) -> Line<V> {
         let (s, t) = (r4 + r4 - r0 - r3, r1 + r2);
-        [r0 + r0, s.plus(2.0, r2 - r1), (V::zero() - t - r4).plus(-2.0, r0 + r2), t - s, r4, unused]
+        [
+            r0 + r0,
+            s.plus(2.0, r2 - r1),
+            (V::zero() - t - r4).plus(-2.0, r0 + r2),
+            t - s,
+            r4,
+            unused,
+            unused,
+        ]
     }
 
     #[inline(always)]
-    fn output<V: Vector>([m0, m1, m2, m3, m4, unused]: Line<V>) -> Line<V> {
+    fn output<V: Vector>([m0, m1, m2, m3, m4, _, unused]: Line<V>) -> Line<V> {
         let s = m1 + m2;
-        [m0 + m3 + s, (m1 - m2).plus(2.0, m3), (s + m4).plus(4.0, m3), unused, unused, unused]
+        [
+            m0 + m3 + s,
+            (m1 - m2).plus(2.0, m3),
+            (s + m4).plus(4.0, m3),
+            unused,
+            unused,
+            unused,
+            unused,
+        ]
     }
 
     #[inline(always)]
     fn output_backward<V: Vector>([y0, y1, y2, .., unused]: Line<V>) -> Line<V> {
         let s = y0 + y2;
-        [y0, s + y1, s - y1, y0.plus(2.0, y1).plus(4.0, y2), y2, unused]
+        [y0, s + y1, s - y1, y0.plus(2.0, y1).plus(4.0, y2), y2, unused, unused]
     }
 }
 
@@ -86,10 +104,11 @@ impl Tiling for Four {
         [1.0 / 24.0, 1.0 / 12.0, 1.0 / 6.0],
         [1.0 / 24.0, -1.0 / 12.0, 1.0 / 6.0],
         [0.0, 0.0, 1.0],
+        [0.0; 3],
     ];
 
     #[inline(always)]
-    fn input<V: Vector>([d0, d1, d2, d3, d4, d5]: Line<V>) -> Line<V> {
+    fn input<V: Vector>([d0, d1, d2, d3, d4, d5, unused]: Line<V>) -> Line<V> {
         let (even, odd) = (d4.plus(-4.0, d2), d3.plus(-4.0, d1));
         let (s, t) = (d4 - d2, d3 - d1);
         [
@@ -99,11 +118,12 @@ impl Tiling for Four {
             s.plus(2.0, t),
             s.plus(-2.0, t),
             (d5 - d3).plus(-4.0, t),
+            unused,
         ]
     }
 
     #[inline(always)]
-    fn input_backward<V: Vector>([r0, r1, r2, r3, r4, r5]: Line<V>) -> Line<V> {
+    fn input_backward<V: Vector>([r0, r1, r2, r3, r4, r5, unused]: Line<V>) -> Line<V> {
         let (sum_1, sum_2, odd_1, odd_2) = (r1 + r2, r3 + r4, r1 - r2, r3 - r4);
         let four = V::splat(4.0);
         [
@@ -113,26 +133,106 @@ impl Tiling for Four {
             odd_1.plus(2.0, odd_2).plus(-5.0, r5),
             r0 + sum_1 + sum_2,
             r5,
+            unused,
         ]
     }
 
     #[inline(always)]
-    fn output<V: Vector>([m0, m1, m2, m3, m4, m5]: Line<V>) -> Line<V> {
+    fn output<V: Vector>([m0, m1, m2, m3, m4, m5, unused]: Line<V>) -> Line<V> {
         let (sum_1, sum_2, odd_1, odd_2) = (m1 + m2, m3 + m4, m1 - m2, m3 - m4);
         [
             m0 + sum_1 + sum_2,
             odd_1.plus(2.0, odd_2),
             sum_1.plus(4.0, sum_2),
             (odd_1 + m5).plus(8.0, odd_2),
+            unused,
+            unused,
+            unused,
+        ]
+    }
+
+    #[inline(always)]
+    fn output_backward<V: Vector>([y0, y1, y2, y3, .., unused]: Line<V>) -> Line<V> {
+        let (even_1, odd_1, even_2, odd_2) = (y0 + y2, y1 + y3, y0.plus(4.0, y2), y1.plus(4.0, y3));
+        [
+            y0,
+            even_1 + odd_1,
+            even_1 - odd_1,
+            even_2.plus(2.0, odd_2),
+            even_2.plus(-2.0, odd_2),
+            y3,
+            unused,
+        ]
+    }
+}
+
+/// F(5x5, 3x3), at the points of [`Four`] and then 1/2. Its polynomials are those times `x - 1/2`.
+pub(super) struct Five;
+
+impl Tiling for Five {
+    const OUT: usize = 5;
+    const FILTER: [[f32; 3]; MAX_SIDE] = [
+        [-0.5, 0.0, 0.0],
+        [-1.0 / 3.0, -1.0 / 3.0, -1.0 / 3.0],
+        [1.0 / 9.0, -1.0 / 9.0, 1.0 / 9.0],
+        [1.0 / 36.0, 1.0 / 18.0, 1.0 / 9.0],
+        [-1.0 / 60.0, 1.0 / 30.0, -1.0 / 15.0],
+        [0.0, 0.0, 1.0],
+        [32.0 / 45.0, 16.0 / 45.0, 8.0 / 45.0],
+    ];
+
+    #[inline(always)]
+    fn input<V: Vector>(d: Line<V>) -> Line<V> {
+        let mut line = d;
+        for i in 0..6 {
+            line[i] = d[i + 1].plus(-0.5, d[i]);
+        }
+        line[6] = d[5].plus(-5.0, d[3]).plus(4.0, d[1]);
+        Four::input(line)
+    }
+
+    #[inline(always)]
+    fn input_backward<V: Vector>(r: Line<V>) -> Line<V> {
+        let [e0, e1, e2, e3, e4, e5, half] = Four::input_backward(r);
+        [
+            e0 * V::splat(-0.5),
+            e0.plus(-0.5, e1).plus(4.0, half),
+            e1.plus(-0.5, e2),
+            e2.plus(-0.5, e3).plus(-5.0, half),
+            e3.plus(-0.5, e4),
+            e4.plus(-0.5, e5) + half,
+            e5,
+        ]
+    }
+
+    #[inline(always)]
+    fn output<V: Vector>([m0, m1, m2, m3, m4, m5, half]: Line<V>) -> Line<V> {
+        let (sum_1, sum_2, odd_1, odd_2) = (m1 + m2, m3 + m4, m1 - m2, m3 - m4);
+        [
+            m0 + half + sum_1 + sum_2,
+            odd_1.plus(2.0, odd_2).plus(0.5, half),
+            sum_1.plus(4.0, sum_2).plus(0.25, half),
+            odd_1.plus(8.0, odd_2).plus(0.125, half),
+            (sum_1 + m5).plus(16.0, sum_2).plus(0.0625, half),
             m0,
             m0,
         ]
     }
 
     #[inline(always)]
-    fn output_backward<V: Vector>([y0, y1, y2, y3, ..]: Line<V>) -> Line<V> {
-        let (even_1, odd_1, even_2, odd_2) = (y0 + y2, y1 + y3, y0.plus(4.0, y2), y1.plus(4.0, y3));
-        [y0, even_1 + odd_1, even_1 - odd_1, even_2.plus(2.0, odd_2), even_2.plus(-2.0, odd_2), y3]
+    fn output_backward<V: Vector>([y0, y1, y2, y3, y4, ..]: Line<V>) -> Line<V> {
+        let (even_1, odd_1) = (y0 + y2 + y4, y1 + y3);
+        let (even_2, odd_2) = (y0.plus(4.0, y2).plus(16.0, y4), y1.plus(4.0, y3));
+        let half = y0.plus(0.5, y1.plus(0.5, y2.plus(0.5, y3.plus(0.5, y4))));
+        [
+            y0,
+            even_1 + odd_1,
+            even_1 - odd_1,
+            even_2.plus(2.0, odd_2),
+            even_2.plus(-2.0, odd_2),
+            y4,
+            half,
+        ]
     }
 }
 

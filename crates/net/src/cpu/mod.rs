@@ -20,7 +20,7 @@ struct Shared {
     weights: Weights,
     kernel: Kernel,
     /// One for each Winograd tiling, made when a board first needs it.
-    prepared: [OnceLock<Prepared>; 2],
+    prepared: [OnceLock<Prepared>; 3],
 }
 
 impl CpuNetwork {
@@ -67,7 +67,7 @@ impl Evaluator for CpuEvaluator {
             height: inputs.size().height(),
             width: inputs.size().width(),
         };
-        let prepared = prepared[Convolution::tile_side(dims) % 2]
+        let prepared = prepared[Convolution::tile_side(dims) % prepared.len()]
             .get_or_init(|| Prepared::new(weights, *kernel, dims));
         let mut outputs = std::mem::take(&mut self.spare);
         outputs.clear();

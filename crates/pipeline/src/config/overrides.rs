@@ -84,10 +84,9 @@ impl Overrides {
             .split_once('=')
             .map(|(key, text)| (key.trim(), text.trim()))
             .ok_or_else(missing)?;
-        let value = text
-            .parse()
-            .or_else(|_| text.parse().map(Value::Float))
-            .unwrap_or_else(|_| Value::from(text));
+        let parsed = text.parse().ok().or_else(|| text.parse().ok().map(Value::Float));
+        // TOML would take the net size `0x48` for a number in hexadecimal.
+        let value = parsed.filter(|_| !text.starts_with("0x")).unwrap_or_else(|| text.into());
         self.put("--set", key, value);
         Ok(())
     }
