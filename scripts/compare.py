@@ -193,7 +193,9 @@ def report(comparison: Comparison, rounds: int) -> str:
     ours, theirs = zip(*[(comparison.ours(), candidates[best]()) for _ in range(rounds)])
     ratios = [a / b for a, b in zip(ours, theirs)]
     rates = f"{statistics.median(ours):,.0f} | {statistics.median(theirs):,.0f} ({best})"
-    return f"| {comparison.name} | {rates} | **{statistics.median(ratios):.2f}** | {min(ratios):.2f}-{max(ratios):.2f} |"
+    return (
+        f"| {comparison.name} | {rates} | **{statistics.median(ratios):.2f}** | {min(ratios):.2f}-{max(ratios):.2f} |"
+    )
 
 
 def main() -> None:

@@ -267,7 +267,7 @@ fn a_damaged_shard_and_checkpoint_cost_only_themselves() {
 fn other_programs_read_a_runs_rows_and_games() {
     let folder = Folder::new();
     let status = folder.run("run", "--generations 2 --size 9 --set run.saved_games=100");
-    folder.run("run", "--generations 1 --rules japanese --handicap 2");
+    folder.run("run", "--generations 1 --size 9 --rules japanese --handicap 2");
     let script = "import sys, pyarrow.parquet as pq; t = pq.read_table(sys.argv[1], filters=[('generation', '<=', 2)]);\
         print(t.num_rows, len(t['game'].unique()), len(t['policy'][0]), t.schema.metadata[b'kosumi.format_version'].decode())";
     let done = Command::new(peer("bin/python"))
