@@ -146,6 +146,35 @@ fn a_budget_in_minutes_ends_with_a_gated_net() {
 }
 
 #[test]
+fn a_budget_may_be_in_rows_or_in_evaluations() {
+    let folder = Folder::new();
+    for (unit, amount) in [("rows", 2000), ("evaluations", 15_000)] {
+        let status = folder.run(unit, &format!("--{unit} {amount}"));
+        assert!(
+            (amount * 9 / 10..amount * 5 / 4).contains(&status[unit].as_u64().unwrap()),
+            "{status}"
+        );
+    }
+}
+
+#[test]
+fn early_games_have_their_own_board_and_fast_moves_make_no_rows() {
+    let folder = Folder::new();
+    let flags = "--generations 2 --set early.rows=1 --set early.size=4 --set selfplay.fast_share=0.75 \
+        --set run.saved_games=1000";
+    let status = folder.run("run", flags);
+    let games = [1, 2].map(|n| {
+        kosumi_sgf::load(Path::new(&folder.path(&format!("run/games/{n:06}.sgf")))).unwrap()
+    });
+    assert_eq!(games.each_ref().map(|records| records[0].size().width()), [4, 5]);
+    let moves: usize = games.iter().flatten().map(|record| record.moves()).sum();
+    assert!(
+        (0.2..0.3).contains(&(status["rows"].as_f64().unwrap() / moves as f64)),
+        "{moves}: {status}"
+    );
+}
+
+#[test]
 fn the_smoke_preset_runs_with_no_other_argument() {
     let folder = Folder::new();
     let done = kosumi(words!["run", "smoke"]).current_dir(folder.path("")).output().unwrap();
@@ -159,8 +188,16 @@ fn the_smoke_preset_runs_with_no_other_argument() {
 #[test]
 fn the_default_preset_spells_out_the_defaults() {
     let defaults = json(words!["config"]);
-    assert_eq!(json(words!["config", "smoke", "9x9"]), defaults);
+    assert_eq!(json(words!["config", "9x9"]), defaults);
     let preset = std::fs::read_to_string(in_repository("configs/9x9.toml")).unwrap();
+    let pinned = |line: &str| if line.contains("# sized:") { &line[2..] } else { line }.to_owned();
+    let preset = preset.lines().map(pinned).collect::<Vec<_>>().join("\n");
+    let folder = Folder::new();
+    std::fs::write(folder.path("pinned.toml"), &preset).unwrap();
+    assert_eq!(
+        json(words!["config", "smoke", "alphazero", folder.path("pinned.toml")]),
+        json(words!["config", "--threads", "2"])
+    );
     let listing = String::from_utf8(output(words!["config"]).stdout).unwrap();
     for (key, _) in listing.lines().skip(1).filter_map(|line| line.split_once('=')) {
         assert!(preset.lines().any(|line| line.starts_with(key)), "configs/9x9.toml lacks {key}");

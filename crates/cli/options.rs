@@ -2,11 +2,14 @@
 
 use std::fmt;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use clap::{Args, value_parser};
-use kosumi_net::{Kernel, Weights};
+use kosumi_evaluator::Contestant;
+use kosumi_net::{CpuNetwork, Kernel, Weights};
 use kosumi_pipeline::{Config, Overrides, load_model};
+use kosumi_player::Limit;
 use kosumi_rules::{Komi, Rules, Setup, Size};
 
 use crate::terminal::say;
@@ -14,8 +17,9 @@ use crate::terminal::say;
 pub const MODELS: &str = "A MODEL is a run's folder (its best net; DIR@latest and DIR@12 name others), a checkpoint, \
     a weights file of Kosumi's or KataGo's, or random:4x48.";
 
-const PRESETS: [(&str, &str); 2] = [
+const PRESETS: [(&str, &str); 3] = [
     ("9x9", include_str!("../../configs/9x9.toml")),
+    ("alphazero", include_str!("../../configs/alphazero.toml")),
     ("smoke", include_str!("../../configs/smoke.toml")),
 ];
 
@@ -117,19 +121,7 @@ impl Settings {
         shared: &Shared,
     ) -> anyhow::Result<Overrides> {
         let mut overrides = Overrides::default();
-        for name in presets {
-            match PRESETS.iter().find(|(preset, _)| preset == name) {
-                Some((_, text)) => overrides.add_toml(&format!("preset {name}"), text)?,
-                None if Path::new(name).exists() => overrides.add_file(Path::new(name))?,
-                None => {
-                    let known = PRESETS.map(|(preset, _)| preset).join(", ");
-                    return Err(Usage(format!(
-                        "`{name}` is neither a preset ({known}) nor a file"
-                    ))
-                    .into());
-                }
-            }
-        }
+        presets.iter().try_for_each(|name| add_preset(&mut overrides, name))?;
         overrides.set_by_flag("--size", "game.size", game.size)?;
         overrides.set_by_flag("--rules", "game.rules", game.rules)?;
         overrides.set_by_flag("--komi", "game.komi", game.komi)?;
@@ -150,6 +142,33 @@ impl Settings {
         overrides.set_by_flag("--visits", "selfplay.visits", visits)?;
         Ok(overrides.apply(&Config::default())?)
     }
+}
+
+/// Adds the preset of this `name`, or else the file.
+pub fn add_preset(overrides: &mut Overrides, name: &str) -> anyhow::Result<()> {
+    match PRESETS.iter().find(|(preset, _)| *preset == name) {
+        Some((_, text)) => Ok(overrides.add_toml(&format!("preset {name}"), text)?),
+        None if Path::new(name).exists() => Ok(overrides.add_file(Path::new(name))?),
+        None => {
+            let known = PRESETS.map(|(preset, _)| preset).join(", ");
+            Err(Usage(format!("`{name}` is neither a preset ({known}) nor a file")).into())
+        }
+    }
+}
+
+/// A PLAYER: a model that searches up to `limit`, or a program that must answer within `patience`.
+pub fn contestant(
+    name: &str,
+    seed: u64,
+    limit: Limit,
+    patience: Duration,
+) -> anyhow::Result<Contestant> {
+    Ok(match name.strip_prefix("gtp:") {
+        Some(command_line) => Contestant::program(command_line, patience)?,
+        None => {
+            Contestant::network(name, Arc::new(CpuNetwork::new(load_model(name, seed)?)), limit)
+        }
+    })
 }
 
 /// Reads a count of 1 or more.
@@ -183,14 +202,9 @@ pub struct Thinking {
 }
 
 impl Thinking {
-    pub fn limit(&self) -> kosumi_player::Limit {
-        let mut limit =
-            kosumi_player::Limit::visits(self.visits.unwrap_or(if self.seconds.is_some() {
-                u32::MAX
-            } else {
-                400
-            }));
-        limit.time = self.seconds;
-        limit
+    pub fn limit(&self) -> Limit {
+        let unless_given = if self.seconds.is_some() { u32::MAX } else { 400 };
+        let limit = Limit::visits(self.visits.unwrap_or(unless_given));
+        self.seconds.map_or(limit, |time| limit.within(time))
     }
 }

@@ -1,19 +1,16 @@
 //! `kosumi eval`.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use clap::Args;
 use kosumi_evaluator::{Arena, Contestant, Elo, Score, Sprt, ratings};
-use kosumi_net::CpuNetwork;
-use kosumi_pipeline::load_model;
 use kosumi_pipeline::stages::match_records;
 use kosumi_rules::Size;
 use serde_json::{Value, json};
 
-use crate::options::{GameFlags, Shared, Thinking, Usage, count, seconds};
+use crate::options::{GameFlags, Shared, Thinking, Usage, contestant, count, seconds};
 use crate::terminal::{bar, note, stop_flag};
 
 #[derive(Args)]
@@ -59,11 +56,9 @@ impl Eval {
         let games = self.games.unwrap_or(if self.sprt.is_some() { 20_000 } else { 100 });
         let mut arena = Arena::new(self.game.setup(Size::NINE)?, games, shared.seed());
         arena.opening_moves = self.opening_moves.map_or(arena.opening_moves, usize::from);
-        let players = self
-            .players
-            .iter()
-            .zip(0..)
-            .map(|(name, index)| self.contestant(name, arena.seed.wrapping_add(index)));
+        let players = self.players.iter().zip(0..).map(|(name, index)| {
+            contestant(name, arena.seed.wrapping_add(index), self.thinking.limit(), self.timeout)
+        });
         let players = players.collect::<anyhow::Result<Vec<_>>>()?;
 
         let (stop, mut matches, mut records) = (stop_flag()?, Vec::new(), String::new());
@@ -97,17 +92,6 @@ impl Eval {
             .sgf
             .iter()
             .try_for_each(|file| kosumi_store::write_file(file, records.as_bytes()))?)
-    }
-
-    fn contestant(&self, name: &str, seed: u64) -> anyhow::Result<Contestant> {
-        Ok(match name.strip_prefix("gtp:") {
-            Some(command_line) => Contestant::program(command_line, self.timeout)?,
-            None => Contestant::network(
-                name,
-                Arc::new(CpuNetwork::new(load_model(name, seed)?)),
-                self.thinking.limit(),
-            ),
-        })
     }
 
     fn describe_match(&self, pairing: [usize; 2], score: &Score) -> (Value, String) {

@@ -8,6 +8,7 @@ mod run;
 mod selfplay;
 mod sgf;
 mod status;
+mod sweep;
 mod train;
 
 use clap::Subcommand;
@@ -29,6 +30,9 @@ pub enum Command {
     /// Play a match, or a round robin
     #[command(after_help = MODELS)]
     Eval(eval::Eval),
+    /// Train variants of the settings for equal budgets, and rate them
+    #[command(after_help = sweep::EXAMPLES)]
+    Sweep(sweep::Sweep),
     /// Read and count game records
     #[command(subcommand)]
     Sgf(sgf::Sgf),
@@ -54,6 +58,7 @@ impl Command {
             Command::Config(command) => command.print(shared),
             Command::Gtp(command) => command.run(shared),
             Command::Eval(command) => command.run(shared),
+            Command::Sweep(command) => command.run(shared),
             Command::Sgf(command) => command.run(shared),
             Command::Selfplay(command) => command.run(shared),
             Command::Train(command) => command.run(shared),

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::Args;
+use clap::{Args, value_parser};
 use indicatif::ProgressBar;
-use kosumi_pipeline::{Config, Event, Metrics, Overrides, Phase, State};
+use kosumi_pipeline::{Budget, Config, Event, Metrics, Overrides, Phase, State};
 
 use crate::options::{GameFlags, Settings, Shared, count, positive};
 use crate::terminal::{bar, clock_time, note, quoted, stop_flag};
@@ -23,7 +23,7 @@ pub struct Run {
 
 #[derive(Args)]
 pub struct Choices {
-    /// 9x9 (the default), smoke, or a TOML file; later ones override earlier ones
+    /// 9x9 (the default), smoke, alphazero, or a TOML file; later ones override earlier ones
     #[arg(value_name = "PRESET|FILE")]
     presets: Vec<String>,
     /// Work for this long, counted from now [default: 30, or the rest of a resumed run's plan]
@@ -32,6 +32,12 @@ pub struct Choices {
     /// Make this many more generations
     #[arg(long, value_name = "N", value_parser = count)]
     generations: Option<u32>,
+    /// Make about this many more rows
+    #[arg(long, value_name = "N", value_parser = value_parser!(i64).range(1..))]
+    rows: Option<i64>,
+    /// Spend about this many more evaluations on self-play
+    #[arg(long, value_name = "N", value_parser = value_parser!(i64).range(1..))]
+    evaluations: Option<i64>,
     #[command(flatten)]
     settings: Settings,
     #[command(flatten)]
@@ -39,14 +45,20 @@ pub struct Choices {
 }
 
 impl Choices {
-    fn overrides(&self, shared: &Shared) -> anyhow::Result<Overrides> {
+    pub fn overrides(&self, shared: &Shared) -> anyhow::Result<Overrides> {
         let mut overrides = self.settings.overrides(&self.presets, &self.game, shared)?;
-        overrides.plan(self.minutes, self.generations);
+        let bounds = [
+            self.minutes.map(Budget::Minutes),
+            self.generations.map(Budget::Generations),
+            self.rows.map(Budget::Rows),
+            self.evaluations.map(Budget::Evaluations),
+        ];
+        overrides.plan(&bounds.into_iter().flatten().collect::<Vec<_>>());
         Ok(overrides)
     }
 
     pub fn print(self, shared: &Shared) -> anyhow::Result<()> {
-        let config = self.overrides(shared)?.apply(&Config::default())?;
+        let config = self.overrides(shared)?.for_new_run(rayon::current_num_threads())?;
         shared.report(
             serde_json::from_str(&serde_json::to_string(&config)?)?,
             config.to_toml().trim_end(),
@@ -92,13 +104,15 @@ fn introduction(folder: &Path, config: &Config, state: &State) -> String {
             "The run in {folder} has finished its plan. Add --minutes or --generations to train it further."
         );
     }
-    let minutes = plan
-        .seconds_left(state.seconds)
-        .map(|seconds| format!("{} minutes", (seconds / 0.6).round() / 100.0));
-    let generations = plan.generations.map(|planned| {
-        format!("{} generations", (plan.from_generation + planned).saturating_sub(state.generation))
-    });
-    let bounds: Vec<_> = minutes.into_iter().chain(generations).collect();
+    let left = plan.left(state.work());
+    let bounds = [
+        ((left.seconds / 0.6).round() / 100.0, "minutes"),
+        (left.generations, "generations"),
+        (left.rows, "rows"),
+        (left.evaluations, "evaluations"),
+    ];
+    let finite = bounds.iter().filter(|(amount, _)| amount.is_finite());
+    let bounds: Vec<_> = finite.map(|(amount, unit)| format!("{amount} {unit}")).collect();
     format!(
         "{} a {} net on {} under {} rules in {folder}, on {} threads, for {}.\nCtrl-C stops it, and `kosumi run --dir {}` goes on.",
         if state.generation == 0 { "Training" } else { "Resuming" },

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use kosumi_pipeline::State;
+use kosumi_pipeline::{State, Work};
 use serde_json::json;
 
 use crate::options::Shared;
@@ -25,10 +25,10 @@ pub fn report(folder: &Path, state: &State, shared: &Shared) -> anyhow::Result<(
     let &State {
         generation, best, games, rows, evaluations, steps, samples, seconds, plan, ..
     } = state;
-    let progress = if plan.finished { 1.0 } else { plan.progress(seconds, generation.into()) };
-    let standing = match (plan.finished, plan.seconds, plan.generations) {
-        (true, ..) => "its plan is finished".into(),
-        (_, None, None) => "its plan is open-ended".into(),
+    let progress = if plan.finished { 1.0 } else { plan.progress(state.work()) };
+    let standing = match plan.finished {
+        true => "its plan is finished".into(),
+        false if plan.budget == Work::default() => "its plan is open-ended".into(),
         _ => format!("{:.0}% of its plan is done", 100.0 * progress),
     };
     let json = json!({

@@ -54,6 +54,11 @@ impl Contestant {
         &self.name
     }
 
+    /// Whether it can begin a game from `setup`. A program is started to see.
+    pub fn check(&self, setup: &Setup) -> Result<(), ContestantError> {
+        self.sit(&mut None, setup, 0).map(drop)
+    }
+
     pub(crate) fn is_program(&self) -> bool {
         matches!(self.kind, Kind::Program(..))
     }

@@ -6,11 +6,12 @@ use crate::{Elo, Score};
 const ELO_PER_LOGIT: f64 = 400.0 / std::f64::consts::LN_10;
 
 /// The likeliest ratings of `players`, relative to player 0, given `matches` between them by index.
-/// Every two players are given one imaginary draw, which keeps a clean sweep finite.
+/// Each is given one imaginary draw, shared among all others, which keeps a clean sweep finite.
 pub fn ratings(players: usize, matches: &[([usize; 2], Score)]) -> Vec<Elo> {
     let played =
         matches.iter().map(|&(pair, score)| (pair, f64::from(score.games()), score.points()));
-    let imagined = (0..players).flat_map(|a| (0..a).map(move |b| ([a, b], 1.0, 0.5)));
+    let share = 1.0 / (players as f64 - 1.0);
+    let imagined = (0..players).flat_map(|a| (0..a).map(move |b| ([a, b], share, share / 2.0)));
     let (mut elos, mut covariance) = (vec![0.0; players], Vec::new());
     // Newton's method.
     for _ in 0..50 {

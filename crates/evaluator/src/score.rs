@@ -41,6 +41,17 @@ pub(crate) fn expected(elo: f64) -> f64 {
     1.0 / (1.0 + 10_f64.powf(-elo / 400.0))
 }
 
+impl std::ops::AddAssign for Score {
+    fn add_assign(&mut self, other: Score) {
+        self.wins += other.wins;
+        self.losses += other.losses;
+        self.draws += other.draws;
+        self.no_results += other.no_results;
+        self.forfeits += other.forfeits;
+        self.pairs.iter_mut().zip(other.pairs).for_each(|(own, more)| *own += more);
+    }
+}
+
 impl Score {
     /// Adds the games from one opening: the first player's colour in each, and its outcome.
     pub fn add_pair(&mut self, games: impl IntoIterator<Item = (Color, Outcome)>) {

@@ -3,13 +3,13 @@
 //! ```
 //! use std::sync::atomic::AtomicBool;
 //!
-//! use kosumi_pipeline::{Overrides, Run};
+//! use kosumi_pipeline::{Budget, Overrides, Run};
 //!
 //! let mut overrides = Overrides::default();
 //! for setting in ["game.size=3", "net.size=1x16", "run.rows_per_generation=50"] {
 //!     overrides.set(setting)?;
 //! }
-//! overrides.plan(None, Some(1));
+//! overrides.plan(&[Budget::Generations(1)]);
 //! let folder = tempfile::tempdir()?;
 //! let run = Run::open(folder.path(), &overrides, None, &|_event| {})?;
 //! let state = run.work(&AtomicBool::new(false))?;
@@ -20,19 +20,24 @@
 pub mod bench;
 mod clock;
 mod config;
+mod document;
 mod error;
 mod event;
 mod layout;
 mod model;
+mod plan;
 mod run;
 pub mod stages;
 mod state;
+pub mod sweep;
 
 pub use config::{
-    Config, GameSettings, GateMode, GateSettings, NetSettings, Overrides, RunSettings,
+    Budget, Config, EarlySettings, GameSettings, GateMode, GateSettings, NetSettings, Overrides,
+    RunSettings,
 };
 pub use error::Error;
 pub use event::{Event, GateResult, Metrics, Phase};
 pub use model::load_model;
+pub use plan::{Plan, Work};
 pub use run::Run;
-pub use state::{Plan, State};
+pub use state::State;

@@ -31,6 +31,10 @@ pub fn load_model(name: &str, seed: u64) -> Result<Weights, Error> {
     load_file(&file)
 }
 
+pub(crate) fn load_best(run: &Path) -> Result<Weights, Error> {
+    load_file(&net_in(run, "best")?)
+}
+
 pub(crate) fn load_file(path: &Path) -> Result<Weights, Error> {
     Weights::load(path).map_err(|cause| Error::file(path, cause))
 }

@@ -58,6 +58,11 @@ impl Search {
         }
     }
 
+    /// Switches the root's exploration on or off, from the next search.
+    pub fn set_noise(&mut self, noise: bool) {
+        self.settings.noise = noise;
+    }
+
     /// Begins afresh at the present position of `game`. The root's own evaluation is one of the
     /// `visits`, so a single visit plays straight from the policy.
     pub fn start(&mut self, game: &Game, visits: u32) {

@@ -9,6 +9,12 @@ use serde::{Deserialize, Serialize};
 pub struct Settings {
     /// Simulations for each move, after the root's own evaluation.
     pub visits: u32,
+    /// Simulations for a fast move, which has no noise and makes no row.
+    pub fast_visits: u32,
+    /// The share of moves that are fast, which buys more results for the same evaluations.
+    pub fast_share: f32,
+    /// That share once a game is decided, if it is higher.
+    pub decided_fast_share: f32,
     /// The standard deviation of komi, in points.
     pub komi_spread: f32,
     /// The share of games with five times that spread.
@@ -24,6 +30,9 @@ impl Default for Settings {
     fn default() -> Settings {
         Settings {
             visits: 16,
+            fast_visits: 0,
+            fast_share: 0.0,
+            decided_fast_share: 0.0,
             komi_spread: 2.5,
             wide_komi_share: 0.06,
             opening_share: 0.04,

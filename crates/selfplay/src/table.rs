@@ -10,7 +10,21 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_distr::{Exp1, StandardNormal};
 
-use crate::Job;
+use crate::{Job, Settings};
+
+/// A game is decided once so many searches in a row expect a result as one-sided as this.
+const DECIDED: (u32, f32) = (3, 0.9);
+
+/// How a move is chosen.
+#[derive(Clone, Copy, PartialEq)]
+enum Turn {
+    /// Drawn from the policy.
+    Opening,
+    /// By a short search.
+    Fast,
+    /// By a full one, which makes a row.
+    Full,
+}
 
 /// Which table asked, and for what.
 pub(crate) type Ticket = (usize, Leaf);
@@ -20,8 +34,10 @@ pub(crate) struct Table {
     generation: u32,
     game: Game,
     search: Search,
-    visits: u32,
+    settings: Settings,
     opening_moves: usize,
+    turn: Turn,
+    one_sided_moves: u32,
     rows: Vec<Row>,
     rng: Xoshiro256PlusPlus,
 }
@@ -45,8 +61,10 @@ impl Table {
             generation: job.generation,
             game,
             search,
-            visits: settings.visits,
+            settings: *settings,
             opening_moves,
+            turn: Turn::Opening,
+            one_sided_moves: 0,
             rows: Vec::new(),
             rng,
         };
@@ -54,13 +72,21 @@ impl Table {
         table
     }
 
-    fn in_opening(&self) -> bool {
-        self.game.turn() < self.opening_moves
-    }
-
     fn start_search(&mut self) {
-        let visits = if self.in_opening() { 1 } else { self.visits.saturating_add(1) };
-        self.search.start(&self.game, visits);
+        let settings = &self.settings;
+        let is_decided = self.one_sided_moves >= DECIDED.0;
+        let fast_share =
+            settings.fast_share.max(if is_decided { settings.decided_fast_share } else { 0.0 });
+        let simulations;
+        (self.turn, simulations) = if self.game.turn() < self.opening_moves {
+            (Turn::Opening, 0)
+        } else if self.rng.random::<f32>() < fast_share {
+            (Turn::Fast, settings.fast_visits)
+        } else {
+            (Turn::Full, settings.visits)
+        };
+        self.search.set_noise(settings.search.noise && self.turn != Turn::Fast);
+        self.search.start(&self.game, simulations.saturating_add(1));
     }
 
     /// Plays on until the game waits for `batch`, in which it is number `seat`, or has an outcome.
@@ -99,14 +125,18 @@ impl Table {
 
     fn decide(&mut self, batch: &mut Batch<Ticket>) -> Move {
         let (mut policy, value) = self.search.improved_policy();
-        if self.in_opening() {
+        if self.turn == Turn::Opening {
             policy.retain(|(mv, _)| *mv != Move::Pass);
             return policy
                 .choose_weighted(&mut self.rng, |(_, share)| *share)
                 .map_or(Move::Pass, |(mv, _)| *mv);
         }
         let mv = self.search.choice();
-        self.rows.push(Row::new(&self.game, batch.features(&self.game), &policy, value, mv));
+        let is_one_sided = value.expected_result().abs() > DECIDED.1;
+        self.one_sided_moves = if is_one_sided { self.one_sided_moves + 1 } else { 0 };
+        if self.turn == Turn::Full {
+            self.rows.push(Row::new(&self.game, batch.features(&self.game), &policy, value, mv));
+        }
         mv
     }
 

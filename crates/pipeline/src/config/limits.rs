@@ -5,7 +5,7 @@ use kosumi_net::Architecture;
 use super::{Config, FORMAT_VERSION};
 
 /// By key, or by the table that holds it. Both ends are allowed.
-const RANGES: [(&str, f64, f64); 39] = [
+const RANGES: &[(&str, f64, f64)] = &[
     ("run.minutes", 0.0, 1e7),
     ("run.generations", 0.0, 1e6),
     ("run.rows_per_generation", 1.0, 1e7),
@@ -13,6 +13,9 @@ const RANGES: [(&str, f64, f64); 39] = [
     ("run.kept_nets", 1.0, 1e9),
     ("game.handicap", 0.0, 9.0),
     ("selfplay.visits", 1.0, 1e5),
+    ("selfplay.fast_visits", 0.0, 1e5),
+    ("selfplay.fast_share", 0.0, 0.99),
+    ("selfplay.decided_fast_share", 0.0, 1.0),
     ("selfplay.komi_spread", 0.0, 50.0),
     ("selfplay.wide_komi_share", 0.0, 1.0),
     ("selfplay.opening_share", 0.0, 1.0),
@@ -23,6 +26,7 @@ const RANGES: [(&str, f64, f64); 39] = [
     ("selfplay.search.score_weight", 0.0, 10.0),
     ("selfplay.search.gain_weight", 0.0, 10.0),
     ("selfplay.search.gain_scale", 0.01, 100.0),
+    ("early.visits", 1.0, 1e5),
     ("replay.window", 1.0, 1e9),
     ("replay.growth", 0.0, 1.0),
     ("replay.exponent", 0.01, 1.0),
@@ -71,7 +75,9 @@ pub(super) fn check(key: &str, value: &toml::Value) -> Result<(), String> {
 
 /// Why these settings cannot go together.
 pub(super) fn check_whole(config: &Config) -> Result<(), String> {
-    config.game.setup().map_err(|error| error.to_string())?;
+    for game in [config.game, config.after(0).0] {
+        game.setup().map_err(|error| error.to_string())?;
+    }
     if config.gate.elo0 >= config.gate.elo1 {
         return Err(format!(
             "`gate.elo0` is {}, and must be below `gate.elo1`, which is {}",

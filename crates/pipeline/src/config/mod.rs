@@ -2,13 +2,14 @@
 
 mod limits;
 mod overrides;
+mod recipe;
 
-pub use overrides::Overrides;
+pub use overrides::{Budget, Overrides};
 
 use kosumi_rules::{Komi, Rules, Setup, Size};
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
+use crate::{Error, Work};
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -26,6 +27,8 @@ pub struct Config {
     pub net: NetSettings,
     /// How rows are made.
     pub selfplay: kosumi_selfplay::Settings,
+    /// How the first ones are made more cheaply.
+    pub early: EarlySettings,
     /// How many are remembered.
     pub replay: kosumi_replay::Settings,
     /// How they are learned.
@@ -43,6 +46,10 @@ pub struct RunSettings {
     pub minutes: f64,
     /// Generations; 0 for no such bound.
     pub generations: u32,
+    /// Rows; 0 for no such bound.
+    pub rows: u64,
+    /// Evaluations in self-play; 0 for no such bound.
+    pub evaluations: u64,
     /// Rows that are played before each round of training.
     pub rows_per_generation: u64,
     /// Games that are saved as SGF in each generation and each match.
@@ -75,6 +82,19 @@ pub struct GameSettings {
 pub struct NetSettings {
     /// Blocks and channels, as in `4x48`.
     pub size: String,
+}
+
+/// How a run's first rows are made more cheaply.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct EarlySettings {
+    /// Generations are early until the run has made this many rows.
+    pub rows: u64,
+    /// Their board, if it is not the game's.
+    pub size: Option<Size>,
+    /// The most simulations for each of their moves.
+    pub visits: u32,
 }
 
 /// What the gate decides.
@@ -120,6 +140,8 @@ impl Default for Config {
             run: RunSettings {
                 minutes: 30.0,
                 generations: 0,
+                rows: 0,
+                evaluations: 0,
                 rows_per_generation: 8000,
                 saved_games: 4,
                 kept_nets: 20,
@@ -128,6 +150,7 @@ impl Default for Config {
             game: GameSettings { size: Size::NINE, rules: Rules::CHINESE, komi: None, handicap: 0 },
             net: NetSettings { size: "4x48".into() },
             selfplay: Default::default(),
+            early: EarlySettings { rows: 0, size: None, visits: 16 },
             replay: Default::default(),
             train: Default::default(),
             gate: GateSettings {
@@ -148,6 +171,27 @@ impl Config {
     /// As a file that [`Overrides::add_toml`] reads.
     pub fn to_toml(&self) -> String {
         toml::to_string(self).expect("every setting is a TOML value")
+    }
+
+    /// The settings that self-play has once a run has made so many `rows`.
+    pub(crate) fn after(&self, rows: u64) -> (GameSettings, kosumi_selfplay::Settings) {
+        let (mut game, mut selfplay) = (self.game, self.selfplay);
+        if rows < self.early.rows {
+            game.size = self.early.size.unwrap_or(game.size);
+            selfplay.visits = selfplay.visits.min(self.early.visits);
+        }
+        (game, selfplay)
+    }
+}
+
+impl RunSettings {
+    pub(crate) fn budget(&self) -> Work {
+        Work {
+            seconds: 60.0 * self.minutes,
+            generations: self.generations.into(),
+            rows: self.rows as f64,
+            evaluations: self.evaluations as f64,
+        }
     }
 }
 

@@ -11,7 +11,21 @@ use crate::Error;
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
 /// Keys that have no value until they are given one.
-const OPTIONAL: [&str; 2] = ["game.komi", "run.seed"];
+const OPTIONAL: [&str; 3] = ["early.size", "game.komi", "run.seed"];
+
+/// A bound on a run's work.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Budget {
+    /// Minutes of work.
+    Minutes(f64),
+    /// Generations.
+    Generations(u32),
+    /// Rows of self-play.
+    Rows(i64),
+    /// Evaluations in self-play.
+    Evaluations(i64),
+}
 
 /// Changes to a [`Config`]. Later ones win, and each remembers where it was given.
 #[derive(Clone, Debug, Default)]
@@ -105,17 +119,27 @@ impl Overrides {
         Ok(())
     }
 
-    /// Replaces the budget, unless both parts are missing. On a run that exists it counts from now.
-    pub fn plan(&mut self, minutes: Option<f64>, generations: Option<u32>) {
-        if minutes.is_some() || generations.is_some() {
-            self.put("--minutes", "run.minutes", Value::Float(minutes.unwrap_or(0.0)));
-            self.put(
-                "--generations",
-                "run.generations",
-                Value::Integer(generations.unwrap_or(0).into()),
-            );
-            self.replans = true;
+    /// Replaces the budget by these `bounds`, if there are any. On a run that exists they count
+    /// from now.
+    pub fn plan(&mut self, bounds: &[Budget]) {
+        use Budget::{Evaluations, Generations, Minutes, Rows};
+        if bounds.is_empty() {
+            return;
         }
+        for &bound in [Minutes(0.0), Generations(0), Rows(0), Evaluations(0)].iter().chain(bounds) {
+            let (unit, value) = match bound {
+                Minutes(minutes) => ("minutes", minutes.into()),
+                Generations(count) => ("generations", count.into()),
+                Rows(count) => ("rows", count.into()),
+                Evaluations(count) => ("evaluations", count.into()),
+            };
+            self.put(&format!("--{unit}"), &format!("run.{unit}"), value);
+        }
+        self.replans = true;
+    }
+
+    pub(crate) fn append(&mut self, later: &Overrides) {
+        self.changes.extend_from_slice(&later.changes);
     }
 
     pub(crate) fn replans(&self) -> bool {
@@ -166,6 +190,14 @@ impl Overrides {
         }
         limits::check_whole(&config).map_err(Error::Setting)?;
         Ok(config)
+    }
+}
+
+/// As `KEY=VALUE` words, in order.
+impl std::fmt::Display for Overrides {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let words = self.changes.iter().map(|change| format!("{}={}", change.key, change.value));
+        f.write_str(&words.collect::<Vec<_>>().join(" "))
     }
 }
 

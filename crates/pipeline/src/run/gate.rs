@@ -8,14 +8,15 @@ use kosumi_net::CpuNetwork;
 use kosumi_player::Limit;
 
 use super::Run;
+use crate::document::write_json;
 use crate::layout::{MATCH_GAMES, MATCH_RESULTS};
 use crate::stages::match_records;
-use crate::{Error, GateMode, GateResult, GateSettings, Phase, State};
+use crate::{Error, GateMode, GateResult, GateSettings, Phase, State, Work};
 
 impl Run<'_> {
     /// The time to keep for the last match: what its games should take, or a tenth of the plan.
     pub(super) fn gate_reserve(&self) -> f64 {
-        let (gate, Some(total)) = (&self.config.gate, self.state.plan.seconds) else { return 0.0 };
+        let (gate, total) = (&self.config.gate, self.state.plan.budget.seconds);
         // A match evaluates one position at a time, at about half the speed of self-play's batches.
         let visits = f64::from(gate.visits) / f64::from(self.config.selfplay.visits + 1);
         let per_game = 2.0 * visits * self.last.selfplay_seconds / self.last.games as f64;
@@ -31,6 +32,7 @@ impl Run<'_> {
         &self,
         candidate: CpuNetwork,
         is_last: bool,
+        done: Work,
         stop: &AtomicBool,
     ) -> Result<Option<GateResult>, Error> {
         let (settings, generation, began) =
@@ -40,6 +42,7 @@ impl Run<'_> {
         if settings.mode == GateMode::Off || !(is_due || is_last) {
             return Ok(None);
         }
+        self.report(Phase::Gate, done);
         let test = Sprt::new(settings.elo0, settings.elo1, settings.error)
             .expect("the settings were checked");
         let [new, best] =
@@ -52,7 +55,6 @@ impl Run<'_> {
                     )
                 },
             );
-        self.report(Phase::Gate, 1.0);
         let arena =
             Arena::new(self.config.game.setup()?, 2 * settings.max_pairs, self.seed(Phase::Gate));
         let played = arena.play([&new, &best], |score| {
@@ -75,8 +77,7 @@ impl Run<'_> {
             passed: log_ratio > 0.0,
             seconds,
         };
-        let json = serde_json::to_string_pretty(&result).expect("a result is plain data") + "\n";
-        self.store.put(&MATCH_RESULTS.name(generation), json.as_bytes())?;
+        write_json(&self.store, &MATCH_RESULTS.name(generation), &result)?;
         let saved = &played.games[..played.games.len().min(self.config.run.saved_games as usize)];
         if !saved.is_empty() {
             self.store.put(

@@ -35,14 +35,13 @@ impl Run<'_> {
         let trained = self.train(&mut metrics, stop);
         saving.join().expect("saving does not panic").and(trained)?;
 
-        let (plan, weights) = (self.state.plan, self.trainer.weights()?);
-        let is_last =
-            plan.generations.is_some_and(|planned| generation - plan.from_generation >= planned)
-                || metrics.rows < self.config.run.rows_per_generation
-                || self.seconds_left() < 1.1 * self.gate_reserve();
+        let (done, weights) = (self.done(&metrics, 1.0), self.trainer.weights()?);
+        let is_last = self.state.plan.progress(done) >= 1.0
+            || metrics.rows < self.config.run.rows_per_generation
+            || self.seconds_left() < 1.1 * self.gate_reserve();
         let net = weights.to_bytes();
         if !is_stopped() {
-            metrics.gate = self.gate(CpuNetwork::new(weights), is_last, stop)?;
+            metrics.gate = self.gate(CpuNetwork::new(weights), is_last, done, stop)?;
         }
         if is_stopped() {
             return Ok(());
@@ -52,12 +51,9 @@ impl Run<'_> {
 
     fn self_play(&self, metrics: &mut Metrics, stop: &AtomicBool) -> Result<Played, Error> {
         let (began, run) = (self.clock.seconds(), &self.config.run);
-        let mut job = Job::new(
-            self.config.game.setup()?,
-            self.config.selfplay,
-            metrics.generation,
-            self.seed(Phase::SelfPlay),
-        );
+        let (game, settings) = self.config.after(self.state.rows);
+        let mut job =
+            Job::new(game.setup()?, settings, metrics.generation, self.seed(Phase::SelfPlay));
         job.records = run.saved_games;
         // What is played must also be trained on, and the net gated, before the time is up.
         let training_share = if self.last.generation == 0 {
@@ -66,9 +62,12 @@ impl Run<'_> {
             self.last.train_seconds / self.last.selfplay_seconds
         };
         let deadline = began + (self.seconds_left() - self.gate_reserve()) / (1.0 + training_share);
+        let (left, saved) = (self.state.plan.left(self.state.work()), self.state.work());
+        let affordable = left.evaluations * (saved.rows + 1.0) / (saved.evaluations + 1.0);
+        let rows = (run.rows_per_generation as f64).min(left.rows).min(affordable);
         let played = job.play(&self.network(self.state.playing)?, |tally| {
-            self.report(Phase::SelfPlay, 0.0);
-            let is_wanted = tally.rows < run.rows_per_generation && self.clock.seconds() < deadline;
+            self.report(Phase::SelfPlay, self.done(metrics, 0.0));
+            let is_wanted = (tally.rows as f64) < rows && self.clock.seconds() < deadline;
             (is_wanted || tally.started == 0) && !stop.load(Ordering::Relaxed)
         });
 
@@ -92,7 +91,8 @@ impl Run<'_> {
         metrics.window = self.replay.window.rows();
         let steps = if metrics.window == 0 { 0 } else { steps_for(metrics.rows, &self.config) };
         while metrics.steps < steps && !stop.load(Ordering::Relaxed) {
-            let progress = self.report(Phase::Training, metrics.steps as f64 / steps as f64);
+            let done = self.done(metrics, metrics.steps as f64 / steps as f64);
+            let progress = self.report(Phase::Training, done);
             metrics.rate = settings.rate_at(self.trainer.steps(), progress);
             let losses =
                 self.trainer.step(&self.replay.window.draw(settings.batch, &mut rng), progress)?;

@@ -14,7 +14,7 @@ use kosumi_trainer::Trainer;
 use crate::clock::Clock;
 use crate::layout::{CHECKPOINTS, MATCH_RESULTS, NETS};
 use crate::model::load_file;
-use crate::{Config, Error, Event, Metrics, Phase, State};
+use crate::{Config, Error, Event, Metrics, Phase, State, Work};
 
 /// The newest checkpoint, and the one before in case that is damaged.
 const KEPT_CHECKPOINTS: u32 = 2;
@@ -85,22 +85,31 @@ impl Run<'_> {
             | phase as u64
     }
 
-    /// Tells the listener of a `phase`, `share` of the way through a generation, and returns the
-    /// plan's progress.
-    fn report(&self, phase: Phase, share: f64) -> f64 {
-        let (seconds, plan) = (self.clock.seconds(), &self.state.plan);
-        let done = plan.progress(seconds, f64::from(self.state.generation) + share);
+    /// The run's work when it has done a `share` of what the generation in the `making` has played.
+    fn done(&self, making: &Metrics, share: f64) -> Work {
+        let saved = self.state.work();
+        Work {
+            seconds: self.clock.seconds(),
+            generations: saved.generations + share,
+            rows: saved.rows + share * making.rows as f64,
+            evaluations: saved.evaluations + share * making.evaluations as f64,
+        }
+    }
+
+    /// Tells the listener of a `phase` and of the work that is `done`, and returns the plan's progress.
+    fn report(&self, phase: Phase, done: Work) -> f64 {
+        let (progress, left) = (self.state.plan.progress(done), self.state.plan.left(done));
         (self.listener)(Event::Progress {
             generation: self.state.generation + 1,
             phase,
-            done,
-            seconds_left: plan.seconds_left(seconds),
+            done: progress,
+            seconds_left: left.seconds.is_finite().then_some(left.seconds),
         });
-        done
+        progress
     }
 
     fn seconds_left(&self) -> f64 {
-        self.state.plan.seconds_left(self.clock.seconds()).unwrap_or(f64::INFINITY)
+        self.state.plan.left(self.done(&self.last, 0.0)).seconds
     }
 
     fn prune(&self) -> Result<(), Error> {

@@ -80,7 +80,7 @@ fn beginning(
     overrides: &Overrides,
     from: Option<&str>,
 ) -> Result<(Config, Weights), Error> {
-    let mut config = overrides.apply(&Config::default())?;
+    let mut config = overrides.for_new_run(rayon::current_num_threads())?;
     let seed = u64::from(*config.run.seed.get_or_insert_with(rand::random));
     // A start that was cut short leaves the lease's file and some of these three.
     let own = [NETS.name(0), CHECKPOINTS.name(0), CONFIG.into()];
@@ -120,12 +120,8 @@ fn reconfigure(store: &Store, overrides: &Overrides, state: &mut State) -> Resul
     let mut saved = Overrides::default();
     saved.add_file(&store.path(CONFIG))?;
     let config = overrides.apply(&saved.apply(&Config::default())?)?;
-    let planned = state.plan;
-    state.replan(&config.run);
-    if !overrides.replans()
-        && (state.plan.seconds, state.plan.generations) == (planned.seconds, planned.generations)
-    {
-        state.plan = planned;
+    if overrides.replans() || config.run.budget() != state.plan.budget {
+        state.replan(&config.run);
     }
     Ok(config)
 }

@@ -1,0 +1,140 @@
+//! `kosumi sweep`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, value_parser};
+use indicatif::ProgressBar;
+use kosumi_pipeline::sweep::{self, Design, Finding, SweepEvent};
+use kosumi_pipeline::{Event, Overrides};
+use kosumi_player::Limit;
+use serde_json::{Value, json};
+
+use super::run::Choices;
+use crate::options::{Shared, Usage, add_preset, contestant, count};
+use crate::terminal::{bar, note, stop_flag};
+
+const MAX_VARIANTS: usize = 200;
+const PATIENCE: Duration = Duration::from_secs(120);
+
+pub const EXAMPLES: &str = "Examples:
+  kosumi sweep --dir rates --minutes 5 --vary train.rate=0.001,0.01
+  kosumi sweep --dir baseline --rows 200000 --variant alphazero --anchor 'gtp:gnugo --mode gtp'";
+
+#[derive(Args)]
+pub struct Sweep {
+    /// The sweep's folder; repeat the command to go on, or to add variants, seeds or games
+    #[arg(long, value_name = "DIR")]
+    dir: PathBuf,
+    /// A variant: presets, files and KEY=VALUE settings, with spaces between them
+    #[arg(long, value_name = "CHANGES")]
+    variant: Vec<String>,
+    /// A variant for each value
+    #[arg(long, value_name = "KEY=A,B,...")]
+    vary: Vec<String>,
+    /// Give each run half of the variants, so that every run tells about all of them
+    #[arg(long)]
+    screen: bool,
+    /// Times that each run is repeated [default: 2, or 1 with --screen]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=100))]
+    seeds: Option<u32>,
+    /// Runs that train at once, each on its share of the threads
+    #[arg(long, value_name = "N", default_value = "1", value_parser = count)]
+    jobs: u32,
+    /// Games that each run plays against the others
+    #[arg(long, value_name = "N", default_value = "400", value_parser = count)]
+    games: u32,
+    /// Visits for each move of those games
+    #[arg(long, value_name = "N", default_value = "16", value_parser = count)]
+    visits: u32,
+    /// A MODEL, or a program, that every run also plays
+    #[arg(long, value_name = "PLAYER")]
+    anchor: Vec<String>,
+    /// Games that each run plays against each anchor
+    #[arg(long, value_name = "N", default_value = "20", value_parser = count)]
+    anchor_games: u32,
+    #[command(flatten)]
+    choices: Choices,
+}
+
+impl Sweep {
+    pub fn run(self, shared: &Shared) -> anyhow::Result<()> {
+        let limit = Limit::visits(self.visits);
+        let mut sweep = sweep::Sweep::new(self.choices.overrides(shared)?, limit);
+        sweep.variants = self.variants()?;
+        sweep.design = if self.screen { Design::Screen } else { Design::OneAtATime };
+        sweep.seeds = self.seeds.unwrap_or(if self.screen { 1 } else { 2 });
+        (sweep.jobs, sweep.games, sweep.anchor_games) =
+            (self.jobs as usize, self.games, self.anchor_games);
+        for name in &self.anchor {
+            sweep.anchors.push(contestant(name, 0, limit, PATIENCE)?);
+        }
+
+        let bar = bar(1);
+        let findings = sweep.work(&self.dir, stop_flag()?, &|event| show(event, &bar))?;
+        bar.finish_and_clear();
+        let Some(findings) = findings else {
+            return shared.report(json!({"finished": false}), "Stopped. The same command goes on.");
+        };
+        let json = json!({
+            "finished": true, "variants": lines(&findings.variants),
+            "anchors": lines(&findings.anchors), "runs": lines(&findings.runs),
+        });
+        shared.report(json, findings)
+    }
+
+    fn variants(&self) -> anyhow::Result<Vec<(String, Overrides)>> {
+        let mut names = self.variant.clone();
+        for values in &self.vary {
+            let missing =
+                || Usage(format!("--vary {values}: write KEY=A,B, as in train.reuse=1,4"));
+            let (key, values) = values.split_once('=').ok_or_else(missing)?;
+            names.extend(values.split(',').map(|value| format!("{}={}", key.trim(), value.trim())));
+        }
+        if !(1..=MAX_VARIANTS).contains(&names.len()) {
+            let advice =
+                format!("give from 1 to {MAX_VARIANTS} variants, with --variant or --vary");
+            return Err(Usage(advice).into());
+        }
+        let variant = |name: String| {
+            let mut overrides = Overrides::default();
+            for word in name.split_whitespace() {
+                match word.contains('=') {
+                    true => overrides.set(word)?,
+                    false => add_preset(&mut overrides, word)?,
+                }
+            }
+            Ok((name, overrides))
+        };
+        names.into_iter().map(variant).collect()
+    }
+}
+
+fn lines(findings: &[Finding]) -> Value {
+    let line = |Finding { name, elo, games, .. }: &Finding| json!({"name": name, "elo": elo.elo, "elo_low": elo.low, "elo_high": elo.high, "games": games});
+    findings.iter().map(line).collect()
+}
+
+fn show(event: SweepEvent, bar: &ProgressBar) {
+    let advance = |done: usize, all: usize| {
+        bar.set_length(all as u64);
+        bar.set_position(done as u64);
+    };
+    match event {
+        SweepEvent::Run(name, Event::Generation(metrics)) => {
+            bar.set_message(format!("{name}: generation {}", metrics.generation));
+        }
+        SweepEvent::Run(name, Event::Notice(text)) => {
+            bar.suspend(|| note(format_args!("warning: {name}: {text}")));
+        }
+        SweepEvent::Trained(done, all) => {
+            advance(done, all);
+            bar.suspend(|| note(format_args!("{done} of {all} runs are trained")));
+        }
+        SweepEvent::Played(done, all) => {
+            advance(done, all);
+            bar.set_message("matches");
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,61 @@
+//! What a sweep has begun and played, so that it can go on.
+
+use std::collections::BTreeMap;
+
+use kosumi_evaluator::Score;
+use kosumi_store::Store;
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+use crate::document::{read_json, write_json};
+
+const FILE: &str = "sweep.json";
+const FORMAT_VERSION: u64 = 1;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Ledger {
+    format_version: u64,
+    pub seed: u32,
+    /// The settings of each run, by its folder's name.
+    runs: BTreeMap<String, String>,
+    /// By how the games were played, then by the first player, then by the second.
+    matches: BTreeMap<String, BTreeMap<String, BTreeMap<String, Score>>>,
+}
+
+impl Ledger {
+    /// The ledger in `store`, or a new one with this `seed` if the store is empty.
+    pub fn open(store: &Store, seed: u32) -> Result<Ledger, Error> {
+        if store.contains(FILE) {
+            return read_json(store, FILE, FORMAT_VERSION);
+        }
+        if let Some(stranger) = store.list("")?.first() {
+            let cause =
+                format!("not a sweep, and not empty: it holds {stranger}; choose another folder");
+            return Err(Error::file(store.path(""), cause));
+        }
+        let (runs, matches) = Default::default();
+        Ok(Ledger { format_version: FORMAT_VERSION, seed, runs, matches })
+    }
+
+    pub fn save(&self, store: &Store) -> Result<(), Error> {
+        write_json(store, FILE, self)
+    }
+
+    /// Enters a run, unless one of that `name` has other `settings`.
+    pub fn enter(&mut self, store: &Store, name: &str, settings: String) -> Result<(), Error> {
+        let entered = self.runs.entry(name.to_owned()).or_insert_with(|| settings.clone());
+        if *entered == settings {
+            return Ok(());
+        }
+        let cause = format!(
+            "run `{name}` began with `{entered}` and would now have `{settings}`; repeat the first command, or choose another folder"
+        );
+        Err(Error::file(store.path(FILE), cause))
+    }
+
+    /// The score between two players on these `terms`.
+    pub fn score(&mut self, terms: &str, [first, second]: [&str; 2]) -> &mut Score {
+        let on_terms = self.matches.entry(terms.to_owned()).or_default();
+        on_terms.entry(first.to_owned()).or_default().entry(second.to_owned()).or_default()
+    }
+}

@@ -1,0 +1,54 @@
+//! Experiments, as a researcher runs them.
+
+mod common;
+
+use std::ffi::OsStr;
+use std::path::Path;
+
+use common::{assert_fails, json};
+
+/// A sweep of tiny runs in `folder`, with more `flags`.
+fn sweep<'a>(folder: &'a Path, flags: &'a str) -> Vec<&'a OsStr> {
+    let tiny = "sweep smoke --size 5 --set net.size=1x16 --set run.rows_per_generation=500 \
+        --set train.batch=32 --set gate.mode=off --visits 4 --jobs 2 --threads 2 --seed 1";
+    let words = tiny.split_whitespace().chain(flags.split_whitespace()).chain(["--dir"]);
+    words.map(OsStr::new).chain([folder.as_os_str()]).collect()
+}
+
+#[test]
+fn a_variant_that_cannot_learn_is_found_worse_and_a_sweep_can_be_added_to() {
+    let folder = tempfile::tempdir().unwrap();
+    let flags = "--rows 8000 --vary train.rate=1e-9 --games 150 --anchor random:1x16";
+    let found = json(&sweep(folder.path(), flags));
+    assert!(found["variants"][0]["elo"].as_f64().unwrap() < -150.0, "{found}");
+    assert!(found["anchors"][0]["elo_high"].as_f64().unwrap() < 0.0, "{found}");
+    let csv = std::fs::read_to_string(folder.path().join("results.csv")).unwrap();
+    assert_eq!(csv.lines().count(), 1 + 1 + 1 + 4, "{csv}");
+    assert_eq!(json(&sweep(folder.path(), flags)), found, "nothing is played twice");
+
+    let net = folder.path().join("runs/base-1/nets/000001.safetensors");
+    let made = net.metadata().unwrap().modified().unwrap();
+    let more = json(&sweep(folder.path(), &format!("{flags} --variant alphazero --seeds 1")));
+    assert_eq!(more["variants"][0]["name"], "alphazero");
+    assert_eq!(net.metadata().unwrap().modified().unwrap(), made);
+    assert_fails(
+        &sweep(folder.path(), "--rows 9000 --vary train.rate=1e-9"),
+        1,
+        &["base-1", "9000"],
+    );
+}
+
+#[test]
+fn mistakes_show_before_anything_is_trained() {
+    let folder = tempfile::tempdir().unwrap();
+    for (flags, code, phrase) in [
+        ("--rows 9", 2, "--variant"),
+        ("--rows 9 --vary train.rat=1", 2, "train.rate"),
+        ("--rows 9 --vary train.reuse=1,1", 2, "two variants"),
+        ("--set run.generations=0 --vary train.reuse=1", 2, "budget"),
+        ("--rows 9 --vary train.reuse=1 --anchor gtp:no-such-program", 1, "no-such-program"),
+    ] {
+        assert_fails(&sweep(folder.path(), flags), code, &[phrase]);
+        assert_eq!(folder.path().read_dir().unwrap().count(), 0, "{flags}");
+    }
+}
