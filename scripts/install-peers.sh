@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Installs the programs that Kosumi is tested and measured against, into one folder:
 #
-#   bin/gnugo  bin/katago  bin/python (with pyarrow, ruff, mypy and shellcheck beside it)
+#   bin/gnugo  bin/katago  bin/python (with pyarrow, onnxruntime and KaTrain)
+#   bin/node (with Sabaki's GTP controller)  bin/ruff  bin/mypy  bin/shellcheck
 #   nets/b6c96.bin.gz  nets/b6c96.txt.gz  nets/b10c128.bin.gz  nets/b28c512.bin.gz
 #
 # Usage: scripts/install-peers.sh [--torch]     --torch adds PyTorch, for scripts/compare.py
@@ -40,10 +41,12 @@ ln -sf "$models/g170-b6c96-s175395328-d26788732.txt.gz" "$peers/nets/b6c96.txt.g
 ln -sf "$models/g170e-b10c128-s1141046784-d204142634.bin.gz" "$peers/nets/b10c128.bin.gz"
 ln -sf ../katago/var/katago/weights/kata1-b28c512nbt-s8209287936-d4596492266.bin.gz "$peers/nets/b28c512.bin.gz"
 
-packages=(python=3.12 pyarrow ruff mypy shellcheck)
+packages=(python=3.12 pip pyarrow onnxruntime ruff mypy shellcheck nodejs)
 [ "${1:-}" != --torch ] || packages+=(pytorch-cpu)
 conda_env python "${packages[@]}"
-for tool in python ruff mypy shellcheck; do
+"$peers/python/bin/python" -m pip install -q --root-user-action ignore katrain
+PATH=$peers/python/bin:$PATH npm install --silent --prefix "$peers" @sabaki/gtp
+for tool in python node ruff mypy shellcheck; do
     ln -sf "../python/bin/$tool" "$peers/bin/$tool"
 done
 

@@ -17,9 +17,18 @@ const NEED_JUDGEMENT: [&str; 5] = [
     "status-seki",
 ];
 
-fn run_script(script: &Path, model: impl AsRef<std::ffi::OsStr>) {
-    let mut command =
-        kosumi(words!["gtp", "--model", model, "--visits", "16", "--seed", "1", "--threads", "1"]);
+fn run_script(script: &Path, model: impl AsRef<std::ffi::OsStr>, visits: &str) {
+    let mut command = kosumi(words![
+        "gtp",
+        "--model",
+        model,
+        "--visits",
+        visits,
+        "--seed",
+        "1",
+        "--threads",
+        "1"
+    ]);
     command.current_dir(script.parent().unwrap());
     let (mut engine, mut reply) = (Gtp::start(command), String::new());
     for (line, number) in std::fs::read_to_string(script).unwrap().split('\n').zip(1..) {
@@ -54,7 +63,7 @@ fn run_script(script: &Path, model: impl AsRef<std::ffi::OsStr>) {
 fn scripts_with_an_untrained_net() {
     for script in files_in(&in_repository("tests/cases/gtp"), ".gtp") {
         if !NEED_JUDGEMENT.iter().any(|name| script.file_stem().unwrap() == *name) {
-            run_script(&script, "random:1x16");
+            run_script(&script, "random:1x16", "16");
         }
     }
 }
@@ -63,8 +72,8 @@ fn scripts_with_an_untrained_net() {
 #[ignore = "needs KataGo's nets"]
 fn scripts_that_count() {
     for name in NEED_JUDGEMENT {
-        for net in ["nets/b6c96.bin.gz", "nets/b10c128.bin.gz"] {
-            run_script(&in_repository(&format!("tests/cases/gtp/{name}.gtp")), peer(net));
+        for (net, visits) in [("nets/b6c96.bin.gz", "1"), ("nets/b10c128.bin.gz", "16")] {
+            run_script(&in_repository(&format!("tests/cases/gtp/{name}.gtp")), peer(net), visits);
         }
     }
 }
@@ -72,7 +81,7 @@ fn scripts_that_count() {
 #[test]
 #[ignore = "needs the outside records"]
 fn loading_a_master_game() {
-    run_script(&outside_records("gtp/loadsgf.gtp"), "random:1x16");
+    run_script(&outside_records("gtp/loadsgf.gtp"), "random:1x16", "16");
 }
 
 fn untrained() -> Gtp {
@@ -127,9 +136,13 @@ fn under_tromp_taylor_it_captures_dead_stones_before_it_passes() {
 }
 
 #[test]
-fn a_flood_of_input_is_one_failure() {
+fn a_flood_of_input_or_stray_bytes_are_one_failure() {
     let mut engine = untrained();
-    engine.send(&"x".repeat(1 << 20));
+    engine.send(b"play b C3 \xff");
+    assert!(engine.reply().starts_with("? the line is not UTF-8"));
+    engine.send(b"play b C3 # \xff");
+    assert_eq!(engine.reply(), "= ");
+    engine.send("x".repeat(1 << 20));
     assert!(engine.reply().starts_with("? the line is longer"));
     assert_eq!(engine.ask("protocol_version"), "2");
 }

@@ -53,6 +53,8 @@ struct Pair {
     positions: usize,
     in_phase: BTreeMap<Phase, usize>,
     differences: Vec<String>,
+    /// Outputs that an export had to make up.
+    made_up: &'static [&'static str],
 }
 
 impl Pair {
@@ -62,7 +64,14 @@ impl Pair {
             Gtp::katago(theirs, 9, 8),
         ];
         let rng = Xoshiro256PlusPlus::seed_from_u64(1);
-        Pair { engines, rng, positions: 0, in_phase: BTreeMap::new(), differences: Vec::new() }
+        Pair {
+            engines,
+            rng,
+            positions: 0,
+            in_phase: BTreeMap::new(),
+            differences: Vec::new(),
+            made_up: &[],
+        }
     }
 
     fn with_net(name: &str) -> Pair {
@@ -85,8 +94,11 @@ impl Pair {
             self.ask(&format!("fixed_handicap {}", setup.handicap));
         }
         while game.ending().is_none() && game.turn() < moves {
-            let [ours, theirs] =
+            let [mut ours, theirs] =
                 self.ask(&format!("kata-raw-nn {}", self.positions % 8)).map(|reply| parse(&reply));
+            for &key in self.made_up {
+                assert_eq!(ours.insert(key.into(), theirs[key].clone()), Some(vec![-1.0]));
+            }
             let place = format!("{size}, {}, move {}", setup.rules, game.turn());
             self.differences
                 .extend(difference(&ours, &theirs).map(|what| format!("{place}: {what}")));
@@ -122,11 +134,8 @@ impl Pair {
             self.positions,
             self.in_phase
         );
-        assert!(
-            self.differences.len() * 200 <= self.positions,
-            "{:#?}",
-            &self.differences[..self.differences.len().min(20)]
-        );
+        self.differences.iter().take(20).for_each(|difference| println!("  {difference}"));
+        assert!(self.differences.len() * 200 <= self.positions);
     }
 }
 
@@ -210,12 +219,24 @@ fn the_twenty_eight_block_net() {
 
 #[test]
 #[ignore = "needs KataGo"]
-fn katago_computes_the_same_from_an_export() {
+fn katago_computes_the_same_from_an_export_and_plays_with_it() {
     let folder = tempfile::tempdir().unwrap();
-    let [ours, theirs] = ["net.safetensors", "net.bin.gz"].map(|name| folder.path().join(name));
-    json(words!["export", "random:4x48", "--seed", "1", "--out", ours]);
-    json(words!["export", ours, "--out", theirs]);
-    let mut pair = Pair::new(&ours, &theirs);
-    pair.play(even(9, Rules::CHINESE), 100);
-    pair.assert_agreement();
+    for model in common::nets_to_export(folder.path()) {
+        let exported = model.with_extension("bin.gz");
+        json(words!["export", model, "--out", exported]);
+        let mut pair = Pair::new(&model, &exported);
+        if model.ends_with("3x64+nested+mish") {
+            pair.made_up = &["varTimeLeft", "shorttermWinlossError", "shorttermScoreError"];
+        }
+        pair.play(even(9, Rules::CHINESE), 100);
+        pair.assert_agreement();
+
+        let program = [peer("bin/katago"), exported, common::in_repository("tests/oracle.cfg")];
+        let [katago, net, config] =
+            program.map(|path| shlex::try_quote(path.to_str().unwrap()).unwrap().into_owned());
+        let player =
+            format!("gtp:{katago} gtp -model {net} -config {config} -override-config maxVisits=8");
+        let result = json(words!["eval", model, player, "--games", "1", "--visits", "8"]);
+        assert_eq!((result["games"].as_u64(), result["forfeits"].as_u64()), (Some(1), Some(0)));
+    }
 }

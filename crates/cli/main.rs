@@ -1,6 +1,7 @@
 //! The `kosumi` command: arguments, progress and exit codes.
 
 mod commands;
+mod engine_flags;
 mod options;
 mod terminal;
 
@@ -27,7 +28,7 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    let Cli { command, shared } = Cli::parse();
+    let Cli { command, shared } = Cli::parse_from(engine_flags::arguments());
     let Err(error) = shared.start_threads().and_then(|()| command.run(&shared)) else {
         return ExitCode::SUCCESS;
     };

@@ -66,6 +66,11 @@ impl Shared {
         self.seed.unwrap_or_else(rand::random)
     }
 
+    /// For one search on all threads.
+    pub fn search_options(&self) -> kosumi_player::Options {
+        kosumi_player::Options::new(rayon::current_num_threads(), self.seed())
+    }
+
     pub fn model(&self, name: &str) -> anyhow::Result<Weights> {
         Ok(load_model(name, self.seed())?)
     }
@@ -81,17 +86,17 @@ impl Shared {
 pub struct GameFlags {
     /// The board, as 13 or 9x13 [default: 9, and 19 for gtp]
     #[arg(long)]
-    size: Option<Size>,
+    pub size: Option<Size>,
     /// chinese, japanese, korean, aga, new-zealand, tromp-taylor and others; fields may follow, as in
     /// chinese,ko=positional [default: chinese]
     #[arg(long)]
-    rules: Option<Rules>,
+    pub rules: Option<Rules>,
     /// White's komi [default: the rule set's]
     #[arg(long, allow_negative_numbers = true)]
-    komi: Option<Komi>,
+    pub komi: Option<Komi>,
     /// Black stones on the star points, with White to move
     #[arg(long, value_name = "STONES")]
-    handicap: Option<u8>,
+    pub handicap: Option<u8>,
 }
 
 impl GameFlags {
@@ -191,20 +196,23 @@ pub fn seconds(text: &str) -> Result<Duration, String> {
     positive(text).map(Duration::from_secs_f64)
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct Thinking {
-    /// Visits for each move of a network [default: 400, or no limit with --seconds]
+    /// Visits for each move of a network [default: 400, or no limit with --seconds or a clock]
     #[arg(long, value_name = "N", value_parser = count)]
-    visits: Option<u32>,
+    pub visits: Option<u32>,
     /// Time for each move of a network
     #[arg(long, value_name = "S", value_parser = seconds)]
-    seconds: Option<Duration>,
+    pub seconds: Option<Duration>,
 }
 
 impl Thinking {
+    pub fn given(&self) -> Option<Limit> {
+        let visits = self.visits.map(Limit::visits);
+        self.seconds.map(|time| visits.unwrap_or(Limit::time(time)).within(time)).or(visits)
+    }
+
     pub fn limit(&self) -> Limit {
-        let unless_given = if self.seconds.is_some() { u32::MAX } else { 400 };
-        let limit = Limit::visits(self.visits.unwrap_or(unless_given));
-        self.seconds.map_or(limit, |time| limit.within(time))
+        self.given().unwrap_or(Limit::visits(kosumi_engine::Options::DEFAULT_VISITS))
     }
 }

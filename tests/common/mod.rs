@@ -2,7 +2,7 @@
 #![allow(dead_code, reason = "each test file uses a part")]
 
 use std::ffi::OsStr;
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Output, Stdio};
 
@@ -44,6 +44,28 @@ pub fn assert_fails(words: &[&OsStr], code: i32, phrases: &[&str]) {
     );
 }
 
+/// Two briefly trained nets in `folder`: Kosumi's own kind, and one with mish and nested blocks.
+pub fn nets_to_export(folder: &Path) -> [PathBuf; 2] {
+    ["4x48", "3x64+nested+mish"].map(|net| {
+        let (run, size) = (folder.join(net), format!("net.size={net}"));
+        json(words![
+            "run",
+            "smoke",
+            "--dir",
+            run,
+            "--generations",
+            "1",
+            "--set",
+            size,
+            "--set",
+            "gate.mode=off",
+            "--seed",
+            "1"
+        ]);
+        run
+    })
+}
+
 pub fn in_repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
@@ -73,7 +95,19 @@ pub fn files_in(folder: &Path, suffix: &str) -> Vec<PathBuf> {
     files
 }
 
-/// A running GTP program.
+/// All that a command does with this `input`.
+pub fn fed(mut command: Command, input: impl AsRef<[u8]>) -> Output {
+    let mut file = tempfile::tempfile().unwrap();
+    file.write_all(input.as_ref()).and_then(|()| file.rewind()).unwrap();
+    command.stdin(file).output().unwrap()
+}
+
+/// Words that are typed with spaces between them.
+pub fn typed(line: &str) -> Command {
+    kosumi(&line.split_whitespace().map(OsStr::new).collect::<Vec<_>>())
+}
+
+/// A running program that is spoken to in lines, most often GTP.
 pub struct Gtp {
     child: Child,
     replies: BufReader<ChildStdout>,
@@ -112,8 +146,13 @@ impl Gtp {
         Gtp::start(command)
     }
 
-    pub fn send(&mut self, line: &str) {
-        writeln!(self.child.stdin.as_mut().unwrap(), "{line}").unwrap();
+    pub fn send(&mut self, line: impl AsRef<[u8]>) {
+        self.child.stdin.as_mut().unwrap().write_all(&[line.as_ref(), b"\n"].concat()).unwrap();
+    }
+
+    /// The next line of output.
+    pub fn line(&mut self) -> String {
+        (&mut self.replies).lines().next().expect("the program has exited").unwrap()
     }
 
     /// The next reply, with its `=` or `?`.

@@ -26,10 +26,12 @@ enum Format {
     Kosumi,
     /// A net that KataGo loads, .bin.gz
     Katago,
+    /// A graph for any batch and board size, .onnx
+    Onnx,
 }
 
-const SUFFIXES: [(&str, Format); 2] =
-    [(".safetensors", Format::Kosumi), (".bin.gz", Format::Katago)];
+const SUFFIXES: [(&str, Format); 3] =
+    [(".safetensors", Format::Kosumi), (".bin.gz", Format::Katago), (".onnx", Format::Onnx)];
 
 impl Export {
     pub fn run(self, shared: &Shared) -> anyhow::Result<()> {
@@ -38,7 +40,7 @@ impl Export {
             SUFFIXES.iter().find(|(suffix, _)| name.ends_with(suffix)).map(|&(_, format)| format);
         let unknown = || {
             Usage(format!(
-                "{}: the suffix names no format; end it in .safetensors or .bin.gz, or give --format",
+                "{}: the suffix names no format; end it in .safetensors, .bin.gz or .onnx, or give --format",
                 self.out.display()
             ))
         };
@@ -46,6 +48,7 @@ impl Export {
             (self.format.or(by_suffix).ok_or_else(unknown)?, shared.model(&self.model)?);
         let bytes = match format {
             Format::Kosumi => weights.to_bytes(),
+            Format::Onnx => weights.to_onnx(),
             Format::Katago => weights.to_katago().context(self.model.clone())?,
         };
         kosumi_store::write_file(&self.out, &bytes)?;

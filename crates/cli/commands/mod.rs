@@ -1,9 +1,11 @@
 //! One file for each command.
 
 mod bench;
+mod engine;
 mod eval;
 mod export;
-mod gtp;
+mod features;
+mod play;
 mod run;
 mod selfplay;
 mod sgf;
@@ -13,6 +15,7 @@ mod train;
 
 use clap::Subcommand;
 
+use crate::engine_flags::EngineFlags;
 use crate::options::{MODELS, Shared};
 
 #[derive(Subcommand)]
@@ -24,9 +27,15 @@ pub enum Command {
     Status(status::Status),
     /// Print every setting, as a run with these presets would have it
     Config(run::Choices),
+    /// Play a game against a network, in the terminal
+    #[command(after_help = MODELS)]
+    Play(play::Play),
     /// Play over the Go Text Protocol, as Go programs and servers expect
     #[command(after_help = MODELS)]
-    Gtp(gtp::Gtp),
+    Gtp(EngineFlags),
+    /// Answer JSON queries about games, as KaTrain expects
+    #[command(after_help = MODELS)]
+    Analysis(EngineFlags),
     /// Play a match, or a round robin
     #[command(after_help = MODELS)]
     Eval(eval::Eval),
@@ -45,6 +54,8 @@ pub enum Command {
     /// Write a model's weights to one file
     #[command(after_help = MODELS)]
     Export(export::Export),
+    /// Write the network's inputs for a record, as NumPy arrays
+    Features(features::Features),
     /// Measure throughput
     #[command(after_help = MODELS)]
     Bench(bench::Bench),
@@ -56,13 +67,16 @@ impl Command {
             Command::Run(command) => command.run(shared),
             Command::Status(command) => command.run(shared),
             Command::Config(command) => command.print(shared),
-            Command::Gtp(command) => command.run(shared),
+            Command::Play(command) => command.run(shared),
+            Command::Gtp(flags) => engine::gtp(flags, shared),
+            Command::Analysis(flags) => engine::analysis(flags, shared),
             Command::Eval(command) => command.run(shared),
             Command::Sweep(command) => command.run(shared),
             Command::Sgf(command) => command.run(shared),
             Command::Selfplay(command) => command.run(shared),
             Command::Train(command) => command.run(shared),
             Command::Export(command) => command.run(shared),
+            Command::Features(command) => command.run(shared),
             Command::Bench(command) => command.run(shared),
         }
     }

@@ -83,9 +83,8 @@ impl Run {
             note(format_args!("\nTo go on:\n  kosumi run --dir {name}"));
         }
         let flags = format!("--model {name} --size {} --rules {}", game.size, quoted(game.rules));
-        note(format_args!(
-            "\nTo play it, give a Go program this engine command:\n  kosumi gtp {flags}"
-        ));
+        note(format_args!("\nTo play it:\n  kosumi play {flags}"));
+        note(format_args!("Or give a Go program this engine command:\n  kosumi gtp {flags}"));
         Ok(())
     }
 }

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use anyhow::Context;
 use clap::{Args, Subcommand};
 use kosumi_net::CpuNetwork;
-use kosumi_player::{Options, Player, referee};
+use kosumi_player::{Player, referee};
 use kosumi_rules::{
-    Color, Count, Ending, Game, Komi, Outcome, PointSet, Rules, Scoring, Status, Tally, Verdict,
+    Color, Count, Ending, Game, Komi, Outcome, PointSet, Rules, Status, Tally, Verdict,
 };
 use kosumi_sgf::Record;
 use serde_json::{Value, json};
@@ -37,15 +37,35 @@ pub struct Score {
     /// Say yourself which stones are dead: one of each chain, as in B3,Q16, or `none`
     #[arg(long, value_name = "POINTS")]
     dead: Option<Vec<String>>,
-    /// The rules to count by [default: the record's, or else japanese]
+    #[command(flatten)]
+    flags: RecordFlags,
+    /// Visits for each move with which the network plays the position out
+    #[arg(long, value_name = "N", default_value_t = Player::JUDGING_VISITS, value_parser = count)]
+    visits: u32,
+}
+
+#[derive(Args)]
+pub struct RecordFlags {
+    /// The rules [default: the record's, or else japanese]
     #[arg(long)]
     rules: Option<Rules>,
     /// White's komi [default: the record's, or else 0]
     #[arg(long, allow_negative_numbers = true)]
     komi: Option<Komi>,
-    /// Visits for each move with which the network plays the position out
-    #[arg(long, value_name = "N", default_value_t = Player::JUDGING_VISITS, value_parser = count)]
-    visits: u32,
+}
+
+impl RecordFlags {
+    /// The whole game in a `record`, which messages call `place`.
+    pub fn game(&self, mut record: Record, place: &str) -> anyhow::Result<Game> {
+        let rules = self.rules.or(record.rules());
+        if let (None, Some(name)) = (rules, &record.rules_name) {
+            note(format_args!(
+                "warning: {place}: the rules {name:?} are unknown, so Japanese rules count it; --rules chooses others"
+            ));
+        }
+        record.komi = self.komi.map(f64::from).or(record.komi);
+        record.game(usize::MAX, rules.unwrap_or(Rules::JAPANESE)).context(place.to_owned())
+    }
 }
 
 impl Sgf {
@@ -65,7 +85,7 @@ impl Sgf {
 impl Score {
     fn count_all(&self, shared: &Shared) -> anyhow::Result<Vec<(Value, String)>> {
         let records = kosumi_sgf::load(&self.file)?;
-        let options = Options::new(rayon::current_num_threads(), shared.seed());
+        let options = shared.search_options();
         let weights = self.model.as_deref().map(|name| shared.model(name)).transpose()?;
         let mut player = weights.map(|weights| Player::new(&CpuNetwork::new(weights), options));
         if player.is_none() && self.dead.is_none() {
@@ -75,22 +95,11 @@ impl Score {
         }
         let count = |(record, number): (Record, usize)| {
             let place = format!("{}: game {number}", self.file.display());
-            let game = self.game(record.clone(), &place).context(place.clone())?;
+            let game = self.flags.game(record.clone(), &place)?;
             let verdict = self.verdict(&game, player.as_mut()).context(place)?;
             Ok(reckoning(&record, number, &game, verdict))
         };
         records.into_iter().zip(1..).map(count).collect()
-    }
-
-    fn game(&self, mut record: Record, place: &str) -> anyhow::Result<Game> {
-        let rules = self.rules.or(record.rules());
-        if let (None, Some(name)) = (rules, &record.rules_name) {
-            note(format_args!(
-                "warning: {place}: the rules {name:?} are unknown, so Japanese rules count it; --rules chooses others"
-            ));
-        }
-        record.komi = self.komi.map(f64::from).or(record.komi);
-        Ok(record.game(usize::MAX, rules.unwrap_or(Rules::JAPANESE))?)
     }
 
     fn verdict(&self, game: &Game, player: Option<&mut Player>) -> Result<Verdict, Usage> {
@@ -173,24 +182,7 @@ fn reckoning(record: &Record, number: usize, game: &Game, verdict: Verdict) -> (
             "territory": territory.len(), "stones": stones, "prisoners": prisoners, "tax": tax,
             "finishing": finishing, "komi": komi, "bonus": bonus, "total": tally.total(),
         });
-        let mut line = format!("{color}: {} territory + ", territory.len());
-        line += &if rules.scoring == Scoring::Area {
-            format!("{stones} stones")
-        } else {
-            format!("{prisoners} prisoners")
-        };
-        for (points, name) in [
-            (-(tax as f32), "group tax"),
-            (finishing as f32, "for finishing moves"),
-            (komi, "komi"),
-            (bonus, "bonus"),
-        ] {
-            if points != 0.0 || (name, color) == ("komi", Color::White) {
-                line +=
-                    &format!(" {} {} {name}", if points < 0.0 { '-' } else { '+' }, points.abs());
-            }
-        }
-        lines.push(format!("{line} = {}", tally.total()));
+        lines.push(count.sum_in_words(color));
     }
     if !verdict.seki.is_empty() {
         lines.push(format!("In seki: {}", names(verdict.seki).join(" ")));

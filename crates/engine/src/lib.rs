@@ -1,24 +1,30 @@
-//! A network as a Go engine, over the Go Text Protocol. `docs/gtp.md` lists the commands.
+//! A network's front ends: an [`Engine`] for the Go Text Protocol, an [`Analyst`] for JSON queries,
+//! and a [`Console`] for a person. `docs/gtp.md` and `docs/analysis.md` list what they understand.
 //!
 //! ```
 //! use kosumi_engine::{Engine, Options};
 //! use kosumi_net::{CpuNetwork, Weights};
-//! use kosumi_player::{Limit, Player};
+//! use kosumi_player::Player;
 //! use kosumi_rules::{Rules, Setup, Size};
 //!
 //! let network = CpuNetwork::new(Weights::random("1x16".parse()?, 1));
 //! let player = Player::new(&network, kosumi_player::Options::new(1, 7));
-//! let options = Options::new(Setup::new(Size::NINE, Rules::CHINESE), Limit::visits(10));
+//! let mut engine = Engine::new(player, Options::new(Setup::new(Size::NINE, Rules::CHINESE)));
 //! let mut replies = Vec::new();
-//! Engine::new(player, options).serve(&b"1 play b E5\n2 play w E5\n"[..], &mut replies)?;
+//! engine.serve(&b"1 play b E5\n2 play w E5\n"[..], &mut replies, &mut |_note| {})?;
 //! assert_eq!(replies, b"=1 \n\n?2 illegal move: the point is occupied\n\n");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod clock;
-mod commands;
-mod engine;
-mod protocol;
-mod raw;
+mod console;
+mod figures;
+mod gtp;
+mod inbox;
+mod json;
+mod manners;
+mod options;
 
-pub use engine::{Engine, Options};
+pub use console::{Console, Level};
+pub use gtp::Engine;
+pub use json::{Analyst, Perspective};
+pub use options::{Note, Options};

@@ -118,6 +118,6 @@ impl Seat for Searcher {
     }
 
     fn dead_stones(&mut self, game: &Game) -> Result<Option<PointSet>, String> {
-        Ok(Some(self.player.dead_stones(game)))
+        Ok(Some(self.player.survey(game).dead))
     }
 }

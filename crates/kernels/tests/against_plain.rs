@@ -7,14 +7,15 @@ use kosumi_kernels::{
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
-/// Both tilings, tiles that hang over the edge, rectangles, and batches of several chunks.
-const BATCHES: [Dims; 6] = [
+/// All tilings, tiles that hang over the edge, rectangles, and batches of several chunks.
+const BATCHES: [Dims; 7] = [
     Dims { boards: 1, height: 2, width: 2 },
-    Dims { boards: 13, height: 9, width: 9 },
+    Dims { boards: 19, height: 6, width: 6 },
+    Dims { boards: 19, height: 9, width: 9 },
     Dims { boards: 3, height: 5, width: 5 },
-    Dims { boards: 2, height: 7, width: 11 },
+    Dims { boards: 13, height: 7, width: 11 },
     Dims { boards: 1, height: 13, width: 13 },
-    Dims { boards: 3, height: 19, width: 19 },
+    Dims { boards: 5, height: 19, width: 19 },
 ];
 const SHAPES: [[usize; 3]; 5] = [[3, 16, 32], [3, 48, 48], [3, 32, 80], [1, 64, 16], [1, 16, 128]];
 const ACTIVATIONS: [Activation; 3] = [Activation::Relu, Activation::Mish, Activation::Identity];
@@ -60,6 +61,11 @@ fn assert_gradient(
     let slope = (moved(step) - moved(-step)) / f64::from(2.0 * step);
     let (claimed, typical) = (dot(gradient, &direction), dot(gradient, gradient).sqrt());
     assert!((slope - claimed).abs() < 0.02 * typical, "slope {slope} against {claimed}");
+}
+
+#[test]
+fn the_batches_take_every_tiling() {
+    assert_eq!(BATCHES.map(Convolution::tile_side), [3, 3, 5, 5, 4, 5, 5]);
 }
 
 #[test]

@@ -12,7 +12,8 @@ const MAX_BLOCKS: usize = 256;
 /// Seven times the largest public net.
 pub(crate) const MAX_PARAMETERS: usize = 500_000_000;
 
-/// The shape of a network. `"4x48".parse()` gives Kosumi's own with 4 blocks of 48 channels.
+/// The shape of a network. `"4x48".parse()` gives Kosumi's own with 4 blocks of 48 channels;
+/// `+nested` and `+mish` after that change the kind of block and the activation.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
@@ -167,20 +168,14 @@ impl Architecture {
     /// Kosumi's own network: ordinary blocks, of which every third pools, and narrow heads. It is
     /// fastest when `channels` is a multiple of 16.
     pub fn new(blocks: usize, channels: usize) -> Result<Architecture, ArchitectureError> {
-        let pooled = (channels / 48 * 16).max(16);
-        let block = |index: usize| {
-            if index % 3 == 2 && channels > pooled {
-                Block::Pooling { channels: channels - pooled, pooled }
-            } else {
-                Block::Ordinary { channels }
-            }
-        };
         let head = if channels < 64 { 16 } else { 32 };
         let architecture = Architecture {
             channels,
             stem_side: 3,
             activation: Activation::Relu,
-            blocks: (0..blocks.min(MAX_BLOCKS + 1)).map(block).collect(),
+            blocks: (0..blocks.min(MAX_BLOCKS + 1))
+                .map(|index| own_block(index, channels))
+                .collect(),
             policy: PolicyHead { channels: head, pooled: head, outputs: 1, deep_pass: false },
             value: ValueHead {
                 channels: if channels < 32 { 16 } else { 32 },
@@ -256,20 +251,48 @@ impl FromStr for Architecture {
     type Err = ArchitectureError;
 
     fn from_str(text: &str) -> Result<Architecture, ArchitectureError> {
-        let numbers = text
-            .split_once(['x', 'X'])
-            .and_then(|(b, c)| b.trim().parse().ok().zip(c.trim().parse().ok()));
-        let (blocks, channels) = numbers.ok_or_else(|| {
+        let wrong = || {
             ArchitectureError(format!(
-                "`{text}` is not a net size: write BLOCKSxCHANNELS, as in 4x48"
+                "`{text}` is not a net size: write BLOCKSxCHANNELS, as in 4x48, and then +nested or +mish if wanted"
             ))
-        })?;
-        Architecture::new(blocks, channels)
+        };
+        let mut parts = text.split('+').map(str::trim);
+        let numbers = parts.next().and_then(|size| size.split_once(['x', 'X']));
+        let numbers = numbers.and_then(|(b, c)| b.trim().parse().ok().zip(c.trim().parse().ok()));
+        let (blocks, channels) = numbers.ok_or_else(wrong)?;
+        let mut architecture = Architecture::new(blocks, channels)?;
+        for kind in parts {
+            match kind {
+                "mish" => architecture.activation = Activation::Mish,
+                "nested" => architecture.blocks = nested(blocks, channels.div_ceil(2)),
+                _ => return Err(wrong()),
+            }
+        }
+        Ok(architecture)
+    }
+}
+
+/// So many `blocks`, each around two of Kosumi's own that have these `channels`.
+fn nested(blocks: usize, channels: usize) -> Vec<Block> {
+    let inner = |index| [own_block(index, channels), Block::Ordinary { channels }].to_vec();
+    (0..blocks).map(|index| Block::Nested { channels, blocks: inner(index) }).collect()
+}
+
+/// Every third block pools.
+fn own_block(index: usize, channels: usize) -> Block {
+    let pooled = (channels / 48 * 16).max(16);
+    if index % 3 == 2 && channels > pooled {
+        Block::Pooling { channels: channels - pooled, pooled }
+    } else {
+        Block::Ordinary { channels }
     }
 }
 
 impl fmt::Display for Architecture {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}x{}", self.blocks.len(), self.channels)
+        let is_nested = self.blocks.iter().any(|block| matches!(block, Block::Nested { .. }));
+        let nested = if is_nested { "+nested" } else { "" };
+        let mish = if self.activation == Activation::Mish { "+mish" } else { "" };
+        write!(f, "{}x{}{nested}{mish}", self.blocks.len(), self.channels)
     }
 }

@@ -24,6 +24,8 @@ mod features;
 mod file;
 mod katago;
 pub mod layers;
+mod npz;
+mod onnx;
 mod query;
 mod weights;
 
@@ -36,5 +38,6 @@ pub use evaluation::{Evaluation, Value};
 pub use features::{Encoder, Features, GLOBALS, PLANES};
 pub use file::{Attachment, WeightsError};
 pub use kosumi_kernels::{Kernel, UnknownKernel};
+pub use npz::features_npz;
 pub use query::Query;
 pub use weights::{Provenance, Weights};

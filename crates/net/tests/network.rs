@@ -93,6 +93,10 @@ fn weights_survive_both_formats() {
     assert!(read.architecture() == &architecture && read.tensors() == weights.tensors());
 
     architecture.activation = Activation::Mish;
+    std::fs::write(&file, Weights::random(architecture.clone(), 1).to_katago().unwrap()).unwrap();
+    assert_eq!(Weights::load(file.path()).unwrap().architecture().activation, Activation::Mish);
+
+    architecture.policy.outputs = 3;
     assert!(matches!(
         Weights::random(architecture, 1).to_katago(),
         Err(WeightsError::Unsupported(_))

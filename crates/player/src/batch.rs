@@ -20,6 +20,7 @@ pub struct Batch<T> {
     outputs: Outputs,
     evaluation: Evaluation,
     evaluations: u64,
+    ownership: bool,
 }
 
 impl<T> Batch<T> {
@@ -35,13 +36,21 @@ impl<T> Batch<T> {
             outputs: Outputs::default(),
             evaluation: Evaluation::default(),
             evaluations: 0,
+            ownership: false,
         }
+    }
+
+    /// Chooses whether evaluations include ownership.
+    pub(crate) fn set_ownership(&mut self, ownership: bool) {
+        self.ownership = ownership;
     }
 
     /// Adds the present position of `game`, unless the cache can answer at once.
     pub fn request(&mut self, game: &Game, tag: T) -> Option<(T, &Evaluation)> {
         let query = Query::new(game);
-        if self.cache.get(query.key(), &mut self.evaluation) {
+        if self.cache.get(query.key(), &mut self.evaluation)
+            && !(self.ownership && self.evaluation.ownership.is_empty())
+        {
             return Some((tag, &self.evaluation));
         }
         if self.waiting.is_empty() {
@@ -63,7 +72,7 @@ impl<T> Batch<T> {
         self.evaluator.collect(&mut self.outputs);
         self.evaluations += self.waiting.len() as u64;
         for (index, (tag, query, symmetry)) in self.waiting.drain(..).enumerate() {
-            query.read(&self.outputs, index, symmetry, false, &mut self.evaluation);
+            query.read(&self.outputs, index, symmetry, self.ownership, &mut self.evaluation);
             self.cache.put(query.key(), &self.evaluation);
             answer(tag, &self.evaluation);
         }

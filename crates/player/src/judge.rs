@@ -12,14 +12,39 @@ const LONGEST_ENDING: f32 = 0.4;
 const LARGEST_FINISH: i32 = 4;
 const MOST_ENDINGS: usize = 6;
 
+/// A glance at whether a game is ready to be counted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Survey {
+    /// The stones that seem dead.
+    pub dead: PointSet,
+    /// Empty points that would count for nobody now, and are still worth a move.
+    pub open: PointSet,
+    /// Whether the network expects every other point to go as it would be counted now.
+    pub is_clear: bool,
+}
+
 impl Player {
     /// Visits a move that are enough to [`judge`](Player::judge) with.
     pub const JUDGING_VISITS: u32 = 100;
 
-    /// The stones that the network takes for dead at a glance, with no search.
-    pub fn dead_stones(&mut self, game: &Game) -> PointSet {
+    /// How the network sees the position of `game` at a glance, with no search.
+    pub fn survey(&mut self, game: &Game) -> Survey {
         let resumed = self.resumed(game, game.to_move());
-        verdict(game, &self.glance(&resumed).0).dead
+        let (board, (ownership, _)) = (game.board(), self.glance(&resumed));
+        let verdict @ Verdict { dead, seki, .. } = verdict(game, &ownership);
+        let territory = Count::new(game, verdict).tallies.map(|tally| tally.territory);
+        let neutral = (board.empty() | dead) - territory.black - territory.white;
+        let mut open = neutral - board.connected(board.around(seki), neutral);
+        let is_clear = Color::BOTH.into_iter().all(|color| {
+            let held = territory[color] | (board.stones(color) - dead - seki);
+            held.iter().all(|point| color.sign() * ownership[point.index()] > 0.5)
+        });
+        if game.rules().scoring == Scoring::Territory {
+            // A gap between two walls is worth nothing there.
+            open = board.connected(open - board.around(board.occupied() - dead), open);
+        }
+        Survey { dead, open, is_clear }
     }
 
     /// Judges the present position of `game` as a final one. It is played out at `visits` a move

@@ -13,12 +13,17 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod analysis;
 mod batch;
 mod cache;
+mod job;
 mod judge;
 mod player;
 pub mod referee;
 
+pub use analysis::{Analysis, Forecast};
 pub use batch::Batch;
 pub use cache::Cache;
-pub use player::{Limit, Options, Player};
+pub use judge::Survey;
+pub use kosumi_search::Candidate;
+pub use player::{Limit, Options, Player, Request};

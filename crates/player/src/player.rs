@@ -5,13 +5,12 @@ use std::time::{Duration, Instant};
 
 use kosumi_net::{Evaluation, Network, Query, evaluate};
 use kosumi_rules::{Game, Move, Symmetry};
-use kosumi_search::{Candidate, Leaf, Search, Settings, Step};
+use kosumi_search::{Candidate, Search, Settings};
 
+use crate::analysis::Details;
 use crate::cache::lock;
-use crate::{Batch, Cache};
-
-/// A search stops when its tree fills this much memory.
-const MAX_TREE_BYTES: usize = 1 << 30;
+use crate::job::{Job, Ticket};
+use crate::{Analysis, Batch, Cache};
 
 /// How a [`Player`] is built.
 #[derive(Clone, Copy, Debug)]
@@ -25,12 +24,20 @@ pub struct Options {
     pub seed: u64,
     /// The size of the evaluation cache.
     pub cache_entries: usize,
+    /// A search stops when its tree fills this much memory. Moving on copies a part of it.
+    pub tree_bytes: usize,
 }
 
 impl Options {
     /// For match play.
     pub fn new(threads: usize, seed: u64) -> Options {
-        Options { settings: Settings::MATCH, threads, seed, cache_entries: 1 << 15 }
+        Options {
+            settings: Settings::MATCH,
+            threads,
+            seed,
+            cache_entries: 1 << 15,
+            tree_bytes: 500 << 20,
+        }
     }
 }
 
@@ -61,52 +68,130 @@ impl Limit {
     }
 }
 
+/// What a search is asked for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Request {
+    /// When it ends.
+    pub limit: Limit,
+    /// Moves that the root leaves alone.
+    pub barred: Vec<Move>,
+    /// Whether it gathers what an [`Analysis`] forecasts, which is otherwise the network's glance.
+    pub detailed: bool,
+}
+
+impl Request {
+    /// For the best of all moves.
+    pub fn new(limit: Limit) -> Request {
+        Request { limit, barred: Vec::new(), detailed: false }
+    }
+}
+
 /// A network with a search.
 pub struct Player {
     search: Mutex<Search>,
+    details: Mutex<Details>,
     /// One for each thread.
-    batches: Vec<Batch<Leaf>>,
+    batches: Vec<Batch<Ticket>>,
     cache: Cache,
-    /// The game at the root of the tree.
-    root: Option<Game>,
+    tree_bytes: usize,
+    root: Option<Root>,
+}
+
+/// What the tree is about.
+struct Root {
+    game: Game,
+    barred: Vec<Move>,
+    /// The network's full view of it, once an analysis has needed that.
+    evaluation: Option<Evaluation>,
 }
 
 impl Player {
     /// A player of `network`.
     pub fn new(network: &dyn Network, options: Options) -> Player {
+        Player::with_cache(network, options, Cache::new(options.cache_entries))
+    }
+
+    /// So many `players`, each with a tree of its own, that share one cache.
+    pub fn team(network: &dyn Network, options: Options, players: usize) -> Vec<Player> {
         let cache = Cache::new(options.cache_entries);
+        (0..players).map(|_| Player::with_cache(network, options, cache.clone())).collect()
+    }
+
+    fn with_cache(network: &dyn Network, options: Options, cache: Cache) -> Player {
         let batch = |thread| Batch::new(network, cache.clone(), options.seed.wrapping_add(thread));
-        let batches = (1..=options.threads.max(1) as u64).map(batch).collect();
         Player {
             search: Mutex::new(Search::new(options.settings, options.seed)),
-            batches,
+            details: Mutex::default(),
+            batches: (1..=options.threads.max(1) as u64).map(batch).collect(),
             cache,
+            tree_bytes: options.tree_bytes,
             root: None,
         }
     }
 
     /// Searches the present position of `game` and returns the best move.
     pub fn choose(&mut self, game: &Game, limit: Limit) -> Move {
-        let deadline = limit.time.and_then(|time| Instant::now().checked_add(time));
+        self.search(game, &Request::new(limit), || false);
+        self.choice()
+    }
+
+    /// Searches the present position of `game`, going on from what earlier searches found. It stops
+    /// early if `must_stop` says so, which is asked after every batch. Returns whether it has spent
+    /// its visits or its memory, so that more time would not help.
+    pub fn search(
+        &mut self,
+        game: &Game,
+        request: &Request,
+        mut must_stop: impl FnMut() -> bool,
+    ) -> bool {
+        let deadline = request.limit.time.and_then(|time| Instant::now().checked_add(time));
+        let is_late = || deadline.is_some_and(|deadline| Instant::now() >= deadline);
         // Where people would agree on dead stones, the search foresees the same by cleaning up.
         let mut game = game.clone();
         game.set_cleanup_phases(true);
-        if self.root.take().is_some_and(|root| leads_to(root, &game)) {
-            lock(&self.search).advance(&game, limit.visits);
-        } else {
-            lock(&self.search).start(&game, limit.visits);
-        }
+        self.aim_at(&game, request);
 
-        let job = Job { search: &self.search, game: &game, deadline, threads: self.batches.len() };
+        let job = Job {
+            search: &self.search,
+            details: request.detailed.then_some(&self.details),
+            game: &game,
+            threads: self.batches.len(),
+            tree_bytes: self.tree_bytes,
+            is_stopped: false.into(),
+        };
         let (own, others) = self.batches.split_first_mut().expect("there is a thread");
         std::thread::scope(|scope| {
             for batch in others {
-                scope.spawn(|| job.work(batch));
+                scope.spawn(|| job.work(batch, is_late));
             }
-            job.work(own);
-        });
-        self.root = Some(game);
+            job.work(own, || is_late() || must_stop())
+        })
+    }
+
+    fn aim_at(&mut self, game: &Game, Request { limit, barred, .. }: &Request) {
+        let mut search = lock(&self.search);
+        let kept = |root: &&Root| root.barred == *barred && leads_to(root.game.clone(), game);
+        match self.root.as_ref().filter(kept) {
+            Some(root) if root.game.turn() == game.turn() => return search.extend(limit.visits),
+            Some(_) if barred.is_empty() => search.advance(game, limit.visits),
+            _ => search.start_without(game, limit.visits, barred),
+        }
+        *lock(&self.details) = Details::default();
+        self.root = Some(Root { game: game.clone(), barred: barred.clone(), evaluation: None });
+    }
+
+    /// The last search's best move.
+    pub fn choice(&mut self) -> Move {
         lock(&self.search).choice()
+    }
+
+    /// All that the last search found, unless it has been forgotten.
+    pub fn analysis(&mut self) -> Option<Analysis> {
+        let Root { game, evaluation, .. } = self.root.as_mut()?;
+        let own = evaluation
+            .get_or_insert_with(|| evaluate(self.batches[0].evaluator(), game, Symmetry::IDENTITY));
+        Some(lock(&self.details).analysis(&lock(&self.search), game.size(), game.to_move(), own))
     }
 
     /// The moves that the last search looked at, best first.
@@ -129,9 +214,14 @@ impl Player {
         evaluate(self.batches[0].evaluator(), game, symmetry)
     }
 
+    /// Makes the next search begin afresh, but for the cache.
+    pub fn drop_tree(&mut self) {
+        self.root = None;
+    }
+
     /// Drops the tree and the cache.
     pub fn forget(&mut self) {
-        self.root = None;
+        self.drop_tree();
         self.cache.clear();
     }
 }
@@ -145,48 +235,4 @@ fn leads_to(mut root: Game, game: &Game) -> bool {
             .skip(root.turn())
             .all(|(color, mv)| color == root.to_move() && root.play(mv).is_ok())
         && Query::new(&root).key() == Query::new(game).key()
-}
-
-struct Job<'a> {
-    search: &'a Mutex<Search>,
-    game: &'a Game,
-    deadline: Option<Instant>,
-    threads: usize,
-}
-
-impl Job<'_> {
-    /// The tree is locked only to descend and to back up, a hundredth of a visit's time.
-    fn work(&self, batch: &mut Batch<Leaf>) {
-        let (mut game, largest) = (self.game.clone(), Batch::best_len(self.game.size()));
-        loop {
-            let (visits, bytes) = {
-                let search = lock(self.search);
-                (search.visits() as usize, search.bytes())
-            };
-            let is_late = self.deadline.is_some_and(|deadline| Instant::now() >= deadline);
-            if visits > 0 && (is_late || bytes > MAX_TREE_BYTES) {
-                return;
-            }
-            // Leaves in flight are chosen blind to each other, so they stay a small part of the tree.
-            let wanted = (visits / (4 * self.threads)).clamp(1, largest);
-            let mut is_done = false;
-            for _ in 0..4 * wanted {
-                let step = lock(self.search).next(&mut game);
-                let Step::Evaluate(leaf) = step else {
-                    is_done = step == Step::Done;
-                    break;
-                };
-                if let Some((leaf, evaluation)) = batch.request(&game, leaf) {
-                    lock(self.search).answer(leaf, evaluation);
-                } else if batch.waiting() == wanted {
-                    break;
-                }
-            }
-            match batch.waiting() {
-                0 if is_done => return,
-                0 => std::thread::yield_now(),
-                _ => batch.flush(|leaf, evaluation| lock(self.search).answer(leaf, evaluation)),
-            }
-        }
-    }
 }

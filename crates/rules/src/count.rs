@@ -81,6 +81,7 @@ pub struct Count {
     pub verdict: Verdict,
     /// Each player's points.
     pub tallies: ByColor<Tally>,
+    scoring: Scoring,
 }
 
 impl Count {
@@ -121,7 +122,29 @@ impl Count {
         if rules.button {
             tallies[game.button_holder().unwrap_or(game.to_move())].bonus += 0.5;
         }
-        Count { verdict, tallies }
+        Count { verdict, tallies, scoring: rules.scoring }
+    }
+
+    /// One player's sum, as in `White: 20 territory + 3 prisoners + 6.5 komi = 29.5`.
+    pub fn sum_in_words(&self, color: Color) -> String {
+        let tally = self.tallies[color];
+        let mut line = format!("{color}: {} territory + ", tally.territory.len());
+        line += &match self.scoring {
+            Scoring::Area => format!("{} stones", tally.stones),
+            Scoring::Territory => format!("{} prisoners", tally.prisoners),
+        };
+        for (points, name) in [
+            (-(tally.tax as f32), "group tax"),
+            (tally.finishing as f32, "for finishing moves"),
+            (tally.komi, "komi"),
+            (tally.bonus, "bonus"),
+        ] {
+            if points != 0.0 || (name, color) == ("komi", Color::White) {
+                line +=
+                    &format!(" {} {} {name}", if points < 0.0 { '-' } else { '+' }, points.abs());
+            }
+        }
+        format!("{line} = {}", tally.total())
     }
 
     /// Who won, and by how much.

@@ -114,6 +114,11 @@ impl Search {
     pub fn value(&self) -> Value {
         self.tree.node(ROOT).totals.value()
     }
+
+    /// Their mean utility.
+    pub fn utility(&self) -> f32 {
+        self.tree.node(ROOT).totals.utility()
+    }
 }
 
 /// Five standard errors. A few visits say little of their own variance, so it starts high.

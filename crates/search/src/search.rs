@@ -38,6 +38,8 @@ pub struct Search {
     budget: u32,
     /// Points that are settled for good, where the root never plays.
     settled: PointSet,
+    /// Moves that the root was told to leave alone.
+    barred: Vec<Move>,
 }
 
 impl Search {
@@ -55,6 +57,7 @@ impl Search {
             root_turn: 0,
             budget: 0,
             settled: PointSet::EMPTY,
+            barred: Vec::new(),
         }
     }
 
@@ -66,14 +69,26 @@ impl Search {
     /// Begins afresh at the present position of `game`. The root's own evaluation is one of the
     /// `visits`, so a single visit plays straight from the policy.
     pub fn start(&mut self, game: &Game, visits: u32) {
+        self.start_without(game, visits, &[]);
+    }
+
+    /// As [`Search::start`], with some moves `barred` at the root. If all are, it passes.
+    pub fn start_without(&mut self, game: &Game, visits: u32, barred: &[Move]) {
         self.tree.reset(game.to_move());
+        barred.clone_into(&mut self.barred);
         self.aim_at(game, visits);
+    }
+
+    /// Lets a PUCT search go on from where it is, up to `visits` in all.
+    pub fn extend(&mut self, visits: u32) {
+        self.budget = visits.max(1);
     }
 
     /// As [`Search::start`], for a `game` that has only moved on since the last search. A PUCT
     /// search without noise keeps what it knew of the new position, and counts it in `visits`.
     pub fn advance(&mut self, game: &Game, visits: u32) {
-        let reusable = self.settings.method == Method::Puct && !self.settings.noise;
+        let reusable =
+            self.settings.method == Method::Puct && !self.settings.noise && self.barred.is_empty();
         let node = game.moves().skip(self.root_turn).try_fold(ROOT, |node, (_, mv)| {
             self.tree.children(node).find(|(edge, _)| edge.mv == mv).map(|(edge, _)| edge.child)
         });
@@ -103,7 +118,9 @@ impl Search {
         loop {
             game.rewind_to(self.root_turn);
             let root = self.tree.node(ROOT);
-            let has_no_choice = self.tree.edges(ROOT).len() == 1 && root.totals.visits > 1;
+            let has_no_choice = self.tree.edges(ROOT).len() == 1
+                && self.barred.is_empty()
+                && root.totals.visits > 1;
             let is_spent = root.totals.visits + root.in_flight >= self.budget || has_no_choice;
             if root.in_flight > 0 && (is_spent || self.settings.method == Method::Gumbel) {
                 return Step::Wait;
@@ -162,9 +179,11 @@ impl Search {
     fn open_root(&mut self, evaluation: &Evaluation) {
         let (settings, mover) = (&self.settings, self.tree.node(ROOT).mover);
         self.utility = Utility::new(settings, self.size, mover, evaluation.value.score);
-        let useful = evaluation.policy.iter().filter(|(mv, _)| !is_pointless(*mv, self.settled));
+        let is_useful = |mv: &Move| !is_pointless(*mv, self.settled) && !self.barred.contains(mv);
+        let useful = evaluation.policy.iter().filter(|(mv, _)| is_useful(mv));
         let mass = useful.clone().map(|(_, prior)| prior).sum::<f32>().max(f32::MIN_POSITIVE);
-        self.tree.open(ROOT, useful.map(|&(mv, prior)| (mv, prior / mass)));
+        let last_resort = useful.clone().next().is_none().then_some((Move::Pass, 1.0));
+        self.tree.open(ROOT, useful.map(|&(mv, prior)| (mv, prior / mass)).chain(last_resort));
         let edges = self.tree.edges_mut(ROOT);
         if settings.method == Method::Gumbel {
             return self.halving.begin(edges, self.budget - 1, settings, &mut self.rng);

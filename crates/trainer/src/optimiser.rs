@@ -14,6 +14,7 @@ const MUON_MOMENTUM: f32 = 0.95;
 
 /// What the optimiser remembers of a parameter.
 #[derive(Clone, Default)]
+#[expect(clippy::large_enum_variant, reason = "a net has a few dozen of these")]
 pub(crate) enum Memory {
     #[default]
     None,

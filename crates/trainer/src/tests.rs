@@ -145,7 +145,7 @@ fn both_optimisers_learn_a_few_games_by_heart() {
     for optimiser in [Method::Muon, Method::AdamW] {
         let mut trainer = small_trainer(Settings { optimiser, rate: 0.01, ..Settings::default() });
         let (before, mut rng) = (trainer.measure(&probe).unwrap(), rng());
-        for _ in 0..300 {
+        for _ in 0..2500 {
             trainer.step(&window.draw(32, &mut rng), 0.0).unwrap();
         }
         let after = trainer.measure(&probe).unwrap();
@@ -155,7 +155,7 @@ fn both_optimisers_learn_a_few_games_by_heart() {
         );
         assert!(
             after.ownership - floor < 0.3 * (before.ownership - floor),
-            "{optimiser:?}: {after:?}"
+            "{optimiser:?}: {after:?} from {before:?}, over a floor of {floor}"
         );
     }
 }

@@ -17,9 +17,7 @@ use crate::{Buffer, Dims, Input, InputGradients, Kernel, Matrix, Scratch, Write,
 /// Boards go through in chunks whose tiles take about this many floats, to stay in the L2 cache.
 const CHUNK_FLOATS: usize = 96 * 1024;
 /// But with fewer tiles than this, fetching the weights would take longer than using them.
-const CHUNK_TILES: usize = 36;
-static CT: std::sync::LazyLock<usize> =
-    std::sync::LazyLock::new(|| std::env::var("CT").map_or(CHUNK_TILES, |s| s.parse().unwrap()));
+const CHUNK_TILES: usize = 64;
 
 /// The tiling that needs the fewest products on a board.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,19 +29,12 @@ pub(crate) enum Winograd {
 
 impl Winograd {
     pub fn for_board(dims: Dims) -> Winograd {
-        static T: std::sync::LazyLock<Option<String>> =
-            std::sync::LazyLock::new(|| std::env::var("TILE").ok());
-        match T.as_deref() {
-            Some("3") => return Winograd::Three,
-            Some("4") => return Winograd::Four,
-            Some("5") => return Winograd::Five,
-            _ => {}
-        }
-        if tiles::<Three>(dims) * places::<Three>() <= tiles::<Four>(dims) * places::<Four>() {
-            Winograd::Three
-        } else {
-            Winograd::Four
-        }
+        let costs = [
+            (tiles::<Three>(dims) * places::<Three>(), Winograd::Three),
+            (tiles::<Four>(dims) * places::<Four>(), Winograd::Four),
+            (tiles::<Five>(dims) * places::<Five>(), Winograd::Five),
+        ];
+        costs.into_iter().min_by_key(|&(products, _)| products).expect("there are three").1
     }
 
     /// Transforms nine matrices of taps, in whatever layout, into one for each place.
@@ -113,8 +104,8 @@ struct Plan {
 impl Plan {
     fn new<T: Tiling>(shape: Shape, dims: Dims) -> Plan {
         let board_floats = tiles::<T>(dims) * shape.inputs.max(shape.outputs);
-        let most =
-            (CHUNK_FLOATS / (board_floats * places::<T>())).max((*CT).div_ceil(tiles::<T>(dims)));
+        let most = (CHUNK_FLOATS / (board_floats * places::<T>()))
+            .max(CHUNK_TILES.div_ceil(tiles::<T>(dims)));
         let chunk = dims.boards.div_ceil(dims.boards.div_ceil(most));
         // An odd number of cache lines, so that a tile's places fall into different cache sets.
         let stride = ((chunk * board_floats / LINE_FLOATS) | 1) * LINE_FLOATS;

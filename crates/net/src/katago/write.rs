@@ -5,6 +5,7 @@ use std::io::Write;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
+use ndarray::ArrayD;
 
 use super::error_form;
 use crate::layers::{Dense, Norm, Param, Pooling, Residual};
@@ -36,8 +37,8 @@ fn version(weights: &Weights) -> Option<u32> {
             12..16 => 2,
             _ => 4,
         };
-        (value.errors, policy.outputs, policy.deep_pass)
-            == (error_form(version), policies, version >= 15)
+        (policy.outputs, policy.deep_pass) == (policies, version >= 15)
+            && value.errors.is_none_or(|form| Some(form) == error_form(version))
             && (version >= 11 || architecture.activation == Activation::Relu)
             && (version >= 13 || value.multipliers == ValueHead::DEFAULT_MULTIPLIERS)
     })
@@ -92,7 +93,11 @@ impl Writer<'_> {
         self.dense(value.hidden);
         self.activation();
         self.dense(value.outcome);
-        self.dense(value.scores);
+        // Estimates of error that the net lacks are constant, so that KataGo trusts every visit alike.
+        let scores = if version == 8 { 4 } else { 6 };
+        [value.scores.weights, value.scores.bias]
+            .into_iter()
+            .for_each(|param| self.widened(param, scores));
         self.layer(value.ownership);
     }
 
@@ -123,7 +128,19 @@ impl Writer<'_> {
 
     /// A convolution, a matrix or a bias.
     fn layer(&mut self, param: Param) {
-        let tensor = &self.weights[param];
+        self.tensor(&self.weights[param]);
+    }
+
+    /// The same, with zeros for any of these `outputs` that it lacks.
+    fn widened(&mut self, param: Param, outputs: usize) {
+        let (tensor, mut shape) = (&self.weights[param], self.weights[param].shape().to_vec());
+        shape[tensor.ndim() - 1] = outputs;
+        self.tensor(&ArrayD::from_shape_fn(shape, |index| {
+            tensor.get(index).copied().unwrap_or(0.0)
+        }));
+    }
+
+    fn tensor(&mut self, tensor: &ArrayD<f32>) {
         self.tokens(["layer"]);
         self.tokens(tensor.shape());
         self.tokens([1, 1].iter().filter(|_| tensor.ndim() == 4));

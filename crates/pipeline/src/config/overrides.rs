@@ -42,8 +42,13 @@ struct Change {
 }
 
 impl Overrides {
-    /// Adds the settings in a TOML file, which may be UTF-8 or UTF-16.
+    /// Adds the settings in a TOML file.
     pub fn add_file(&mut self, path: &Path) -> Result<(), Error> {
+        self.add_toml(&path.display().to_string(), &Overrides::read_text(path)?)
+    }
+
+    /// The text of a file of settings, which may be UTF-8 or UTF-16, with any line ends.
+    pub fn read_text(path: &Path) -> Result<String, Error> {
         let mut bytes = Vec::new();
         let read = std::fs::File::open(path)
             .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
@@ -52,7 +57,7 @@ impl Overrides {
         }
         // No setting needs more than ASCII, so a comment in another encoding does no harm.
         let text = encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n").replace('\r', "\n");
-        self.add_toml(&path.display().to_string(), &text.replace('\u{a0}', " "))
+        Ok(text.replace('\u{a0}', " "))
     }
 
     /// Adds the settings in `text`, which errors call `source`.
@@ -138,6 +143,11 @@ impl Overrides {
         self.replans = true;
     }
 
+    /// Each change's place, its key, and its value as one would type it after a flag.
+    pub fn texts(&self) -> impl Iterator<Item = (&str, &str, String)> {
+        self.changes.iter().map(|change| (&*change.place, &*change.key, bare(&change.value)))
+    }
+
     pub(crate) fn append(&mut self, later: &Overrides) {
         self.changes.extend_from_slice(&later.changes);
     }
@@ -165,7 +175,7 @@ impl Overrides {
             };
             let (key, value) = match key.strip_prefix("game.rules.") {
                 Some(field) => {
-                    let text = value.as_str().map_or(value.to_string(), str::to_owned);
+                    let text = bare(value);
                     let rules = config
                         .game
                         .rules
@@ -199,6 +209,10 @@ impl std::fmt::Display for Overrides {
         let words = self.changes.iter().map(|change| format!("{}={}", change.key, change.value));
         f.write_str(&words.collect::<Vec<_>>().join(" "))
     }
+}
+
+fn bare(value: &Value) -> String {
+    value.as_str().map_or(value.to_string(), str::to_owned)
 }
 
 /// Every value that is not a table, by its dotted key.

@@ -4,9 +4,6 @@ use std::time::Duration;
 
 use kosumi_rules::Game;
 
-/// Kept in hand for the reply's way to the server.
-const LAG_SECONDS: f64 = 0.3;
-
 /// What follows, or tops up, the main time.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Overtime {
@@ -15,8 +12,12 @@ pub(crate) enum Overtime {
     ByoYomi(f64),
     /// These seconds for each so many stones.
     Canadian(f64, u32),
-    /// These seconds are added after each move.
-    Fischer(f64),
+    /// An increment after each move, up to a cap on the clock; and the most for one move.
+    Fischer {
+        increment: f64,
+        cap: f64,
+        longest: f64,
+    },
 }
 
 /// One player's clock.
@@ -40,8 +41,8 @@ impl Clock {
         (self.seconds, self.stones) = (seconds, stones);
     }
 
-    /// The time for the next move of `game`.
-    pub fn allowance(&self, game: &Game) -> Duration {
+    /// The time for the next move of `game`, which must reach the server after a `lag`.
+    pub fn allowance(&self, game: &Game, lag: Duration) -> Duration {
         let moves_left = (game.board().empty().len() as f64 / 3.0).max(15.0);
         let seconds = match self.overtime {
             _ if self.stones > 0 => self.seconds / f64::from(self.stones),
@@ -50,18 +51,18 @@ impl Clock {
             Overtime::Canadian(period, stones) => {
                 self.seconds / moves_left + period / f64::from(stones)
             }
-            Overtime::Fischer(increment) => {
-                (self.seconds / moves_left + increment).min(self.seconds / 2.0)
+            Overtime::Fischer { increment, longest, .. } => {
+                (self.seconds / moves_left + increment).min(self.seconds / 2.0).min(longest)
             }
         };
-        Duration::from_secs_f64((0.9 * seconds - LAG_SECONDS).max(seconds / 10.0))
+        Duration::from_secs_f64((0.9 * seconds - lag.as_secs_f64()).max(seconds / 10.0))
     }
 
     /// Charges a move, for a server that does not say how much time is left.
     pub fn spend(&mut self, time: Duration) {
         let left = self.seconds - time.as_secs_f64();
         (self.seconds, self.stones) = match (self.overtime, self.stones) {
-            (Overtime::Fischer(increment), _) => (left + increment, 0),
+            (Overtime::Fischer { increment, cap, .. }, _) => ((left + increment).min(cap), 0),
             (Overtime::ByoYomi(period), stones) if stones > 0 || left <= 0.0 => (period, 1),
             (Overtime::Canadian(period, stones), 1) => (period, stones),
             (Overtime::Canadian(period, stones), 0) if left <= 0.0 && stones == 1 => (period, 1),
@@ -82,7 +83,7 @@ mod tests {
     fn spent(mut clock: Clock) -> (f64, f64) {
         let game = Game::new(Setup::new(Size::NINETEEN, Rules::JAPANESE));
         (0..150).fold((0.0, 0.0), |(total, longest), _| {
-            let time = clock.allowance(&game);
+            let time = clock.allowance(&game, Duration::from_millis(300));
             clock.spend(time);
             (total + time.as_secs_f64(), time.as_secs_f64().max(longest))
         })
@@ -93,6 +94,8 @@ mod tests {
         assert!((300.0..600.0).contains(&spent(Clock::new(600.0, Overtime::None)).0));
         assert!((8.0..10.0).contains(&spent(Clock::new(0.0, Overtime::ByoYomi(10.0))).1));
         assert!((700.0..900.0).contains(&spent(Clock::new(0.0, Overtime::Canadian(60.0, 10))).0));
-        assert!((600.0..810.0).contains(&spent(Clock::new(60.0, Overtime::Fischer(5.0))).0));
+        let fischer = |longest| Overtime::Fischer { increment: 5.0, cap: f64::INFINITY, longest };
+        assert!((600.0..810.0).contains(&spent(Clock::new(60.0, fischer(f64::INFINITY))).0));
+        assert!((2.0..3.0).contains(&spent(Clock::new(60.0, fischer(3.0))).1));
     }
 }

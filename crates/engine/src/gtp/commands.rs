@@ -1,26 +1,29 @@
 //! What each command does. One that fails changes nothing.
 
 use std::path::Path;
+use std::time::Duration;
 
 use kosumi_rules::{
-    Color, Count, Ending, Game, Move, Phase, PointSet, Rules, Setup, Size, Status, Symmetry,
+    Board, Color, Count, Ending, Game, Move, Phase, PointSet, Rules, Setup, Size, Status, Symmetry,
     fixed_handicap, max_fixed_handicap,
 };
 
-use crate::clock::{Clock, Overtime};
-use crate::protocol::{Arguments, Reply};
-use crate::{Engine, raw};
+use super::clock::{Clock, Overtime};
+use super::protocol::{Arguments, Reply};
+use super::{Engine, analyze, raw};
+use crate::manners;
 
 type Command = fn(&mut Engine, Arguments) -> Reply;
 
 const COMMANDS: &[(&str, Command)] = &[
     ("protocol_version", |_, _| Ok("2".into())),
-    ("name", |_, _| Ok("Kosumi".into())),
-    ("version", |_, _| Ok(env!("CARGO_PKG_VERSION").into())),
+    ("name", |engine, _| Ok(engine.options.identity.0.clone())),
+    ("version", |engine, _| Ok(engine.options.identity.1.clone())),
     ("known_command", |_, mut words| {
-        Ok(find(&words.word("command")?.to_ascii_lowercase()).is_some().to_string())
+        let asked = words.word("command")?;
+        Ok(names().any(|name| name.eq_ignore_ascii_case(asked)).to_string())
     }),
-    ("list_commands", |_, _| Ok(COMMANDS.iter().map(|(name, _)| format!("{name}\n")).collect())),
+    ("list_commands", |_, _| Ok(names().map(|name| format!("{name}\n")).collect())),
     ("quit", |_, _| done()),
     ("boardsize", boardsize),
     ("rectangular_boardsize", boardsize),
@@ -32,6 +35,7 @@ const COMMANDS: &[(&str, Command)] = &[
     ("fixed_handicap", place_fixed_handicap),
     ("place_free_handicap", place_free_handicap),
     ("set_free_handicap", set_free_handicap),
+    ("set_position", set_position),
     ("play", play),
     ("genmove", |engine, words| genmove(engine, words, false)),
     ("kgs-genmove_cleanup", |engine, words| genmove(engine, words, true)),
@@ -50,22 +54,30 @@ const COMMANDS: &[(&str, Command)] = &[
     ("kata-time_settings", |engine, mut words| {
         time_settings(engine, words.word("kind of clock")?, words)
     }),
-    ("kata-list_time_settings", |_, _| Ok("none absolute byoyomi canadian fischer".into())),
+    ("kata-list_time_settings", |_, _| {
+        Ok("none absolute byoyomi canadian fischer fischer-capped".into())
+    }),
     ("time_left", time_left),
     ("kata-set-rules", |engine, words| set_rules(engine, parse_rules(&words.rest().join(" "))?)),
     ("kata-set-rule", set_rule),
     ("kata-get-rules", |engine, _| Ok(engine.game.rules().to_json())),
     ("kgs-rules", kgs_rules),
     ("kata-raw-nn", raw_nn),
+    ("kata-list-params", |_, _| Ok("maxVisits maxTime".into())),
+    ("kata-get-param", get_param),
+    ("kata-set-param", set_param),
     ("clear_cache", clear_cache),
+    ("stop", |_, _| done()),
 ];
 
 pub(crate) fn execute(engine: &mut Engine, name: &str, words: Arguments) -> Reply {
-    find(name).ok_or("unknown command")?(engine, words)
+    let (_, command) =
+        COMMANDS.iter().find(|(known, _)| *known == name).ok_or("unknown command")?;
+    command(engine, words)
 }
 
-fn find(name: &str) -> Option<Command> {
-    COMMANDS.iter().find(|(known, _)| *known == name).map(|&(_, command)| command)
+fn names() -> impl Iterator<Item = &'static str> {
+    COMMANDS.iter().map(|command| command.0).chain(analyze::COMMANDS.map(|command| command.0))
 }
 
 fn done() -> Reply {
@@ -142,9 +154,7 @@ fn place_free_handicap(engine: &mut Engine, mut words: Arguments) -> Reply {
     while stones.len() < count {
         let mut game = Game::new(engine.game.setup().with_free_handicap(stones));
         game.give_turn(Color::Black);
-        let policy = engine.player.evaluate(&game, Symmetry::IDENTITY).policy;
-        let points = policy.iter().filter_map(|&(mv, share)| Some((mv.point()?, share)));
-        let Some((point, _)) = points.max_by(|a, b| a.1.total_cmp(&b.1)) else { break };
+        let Some(point) = manners::likeliest(&mut engine.player, &game, size.all()) else { break };
         stones.insert(point);
     }
     set_handicap(engine, stones)
@@ -157,6 +167,20 @@ fn set_free_handicap(engine: &mut Engine, words: Arguments) -> Reply {
         .ok()
         .filter(|stones| stones.len() == names.len() && (2..size.area()).contains(&stones.len()));
     set_handicap(engine, stones.ok_or("bad vertex list")?).and(done())
+}
+
+fn set_position(engine: &mut Engine, mut words: Arguments) -> Reply {
+    let mut board = Board::new(engine.game.size());
+    while !words.is_empty() {
+        let (color, point) = (words.color()?, board.size().parse_point(words.word("vertex")?));
+        board.set(point.map_err(|error| format!("syntax error: {error}"))?, Some(color));
+    }
+    if board.chains().any(|(_, chain)| board.liberties_of(chain).is_empty()) {
+        return Err("some of the stones have no liberty".into());
+    }
+    let setup = Setup::from_board(board, Color::Black, engine.game.rules());
+    engine.set_game(Game::new(setup.with_komi(engine.game.setup().komi)));
+    done()
 }
 
 fn play(engine: &mut Engine, mut words: Arguments) -> Reply {
@@ -172,11 +196,11 @@ fn play(engine: &mut Engine, mut words: Arguments) -> Reply {
 fn genmove(engine: &mut Engine, mut words: Arguments, cleans_up: bool) -> Reply {
     let color = words.color()?;
     let choice = engine.think(color, cleans_up);
-    choice.map(|mv| engine.play(color, mv)).transpose()?;
+    engine.commit(color, choice);
     Ok(move_name(choice, engine.game.size()))
 }
 
-fn move_name(choice: Option<Move>, size: Size) -> String {
+pub(super) fn move_name(choice: Option<Move>, size: Size) -> String {
     choice.map_or("resign".into(), |mv| size.move_name(mv))
 }
 
@@ -249,7 +273,17 @@ fn time_settings(engine: &mut Engine, kind: &str, mut words: Arguments) -> Reply
     let clock = match kind.to_ascii_lowercase().as_str() {
         "none" => None,
         "absolute" => Some(Clock::new(words.seconds()?, Overtime::None)),
-        "fischer" => Some(Clock::new(words.seconds()?, Overtime::Fischer(words.seconds()?))),
+        kind @ ("fischer" | "fischer-capped") => {
+            let (main, increment) = (words.seconds()?, words.seconds()?);
+            let mut bound = || {
+                let seconds = if kind == "fischer" { 0.0 } else { words.seconds()? };
+                Ok::<_, String>(if seconds > 0.0 { seconds } else { f64::INFINITY })
+            };
+            Some(Clock::new(
+                main,
+                Overtime::Fischer { increment, cap: bound()?, longest: bound()? },
+            ))
+        }
         kind @ ("byoyomi" | "canadian") => {
             match (words.seconds()?, words.seconds()?, words.parsed::<u32>("count")?) {
                 (main, 0.0, _) => (main > 0.0).then_some(Clock::new(main, Overtime::None)),
@@ -275,7 +309,10 @@ fn time_settings(engine: &mut Engine, kind: &str, mut words: Arguments) -> Reply
 fn time_left(engine: &mut Engine, mut words: Arguments) -> Reply {
     let (color, seconds, stones) =
         (words.color()?, words.seconds()?, words.parsed("number of stones")?);
-    engine.clocks[color].iter_mut().for_each(|clock| clock.set(seconds, stones));
+    // A server that starts the engine in mid-game may not say what kind of clock it keeps.
+    if engine.clocks[color].is_some() || seconds > 0.0 {
+        engine.clocks[color].get_or_insert(Clock::new(0.0, Overtime::None)).set(seconds, stones);
+    }
     done()
 }
 
@@ -299,6 +336,28 @@ fn raw_nn(engine: &mut Engine, mut words: Arguments) -> Reply {
         )
     };
     Ok(numbers.map(describe).collect::<Vec<_>>().join("\n"))
+}
+
+fn get_param(engine: &mut Engine, mut words: Arguments) -> Reply {
+    let limit = engine.options.limit_or_default();
+    match words.word("parameter")? {
+        "maxVisits" => Ok(limit.visits.to_string()),
+        "maxTime" => Ok(limit.time.map_or("1e20".into(), |time| time.as_secs_f64().to_string())),
+        _ => Err("unknown parameter".into()),
+    }
+}
+
+fn set_param(engine: &mut Engine, mut words: Arguments) -> Reply {
+    let mut limit = engine.options.limit_or_default();
+    match words.word("parameter")? {
+        "maxVisits" => {
+            limit.visits = words.parsed::<u64>("visits")?.clamp(1, u32::MAX.into()) as u32
+        }
+        "maxTime" => limit.time = Some(Duration::from_secs_f64(words.seconds()?)),
+        _ => return Err("unknown parameter".into()),
+    }
+    engine.options.limit = Some(limit);
+    done()
 }
 
 fn clear_cache(engine: &mut Engine, _: Arguments) -> Reply {

@@ -1,0 +1,43 @@
+//! `kosumi features`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use serde_json::json;
+
+use super::sgf::RecordFlags;
+use crate::options::{Shared, Usage, count};
+
+/// Several times the longest real game. Each position takes up to 32 kB.
+const MAX_MOVES: usize = 5000;
+
+#[derive(Args)]
+pub struct Features {
+    /// An SGF file
+    file: PathBuf,
+    /// The .npz file to write
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+    /// Which game of a collection
+    #[arg(long, value_name = "N", default_value = "1", value_parser = count)]
+    game: u32,
+    #[command(flatten)]
+    flags: RecordFlags,
+}
+
+impl Features {
+    pub fn run(self, shared: &Shared) -> anyhow::Result<()> {
+        let (records, file) = (kosumi_sgf::load(&self.file)?, self.file.display());
+        let (games, place) = (records.len(), format!("{file}: game {}", self.game));
+        let record = records.into_iter().nth(self.game as usize - 1);
+        let record = record.ok_or_else(|| Usage(format!("--game: {file} holds only {games}")))?;
+        anyhow::ensure!(record.moves() <= MAX_MOVES, "{place}: it has more than {MAX_MOVES} moves");
+        let game = self.flags.game(record, &place)?;
+        kosumi_store::write_file(&self.out, &kosumi_net::features_npz(&game))?;
+        let (positions, rules) = (game.turn() + 1, game.rules());
+        shared.report(
+            json!({"file": self.out.to_string_lossy(), "positions": positions, "rules": rules}),
+            format_args!("{}: {positions} positions under {rules} rules", self.out.display()),
+        )
+    }
+}

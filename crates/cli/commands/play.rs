@@ -1,0 +1,73 @@
+//! `kosumi play`.
+
+use std::io::{BufReader, IsTerminal, stdin, stdout};
+use std::path::PathBuf;
+
+use clap::Args;
+use kosumi_engine::{Console, Level, Options};
+use kosumi_net::CpuNetwork;
+use kosumi_player::Player;
+use kosumi_rules::{ByColor, Color, Game, Komi, Size};
+use kosumi_sgf::Tree;
+
+use crate::options::{GameFlags, Shared, Thinking};
+use crate::terminal::say;
+
+#[derive(Args)]
+pub struct Play {
+    /// The network that plays
+    #[arg(long)]
+    model: String,
+    /// How hard it tries, from 1 (very weak) to 10
+    #[arg(long, default_value = "4")]
+    level: Level,
+    /// Your stones; Black plays first and gets any handicap
+    #[arg(long, alias = "colour", default_value = "black", value_parser = color)]
+    color: Color,
+    /// Where the record is saved [default: a new game-001.sgf, game-002.sgf and so on]
+    #[arg(long, value_name = "FILE")]
+    sgf: Option<PathBuf>,
+    /// Let it play hopeless games to the end
+    #[arg(long)]
+    no_resign: bool,
+    #[command(flatten)]
+    thinking: Thinking,
+    #[command(flatten)]
+    game: GameFlags,
+}
+
+fn color(name: &str) -> Result<Color, &'static str> {
+    Color::parse(name).ok_or("it must be black or white")
+}
+
+impl Play {
+    pub fn run(self, shared: &Shared) -> anyhow::Result<()> {
+        let mut options = Options::new(self.game.setup(Size::NINE)?);
+        if options.setup.handicap > 0 && self.game.komi.is_none() {
+            options.setup.komi = Komi::nearest(0.5);
+        }
+        let weights = shared.model(&self.model)?;
+        (options.limit, options.resigns) = (self.thinking.given(), !self.no_resign);
+        (options.trained_on, options.seed) = (weights.provenance.clone(), shared.seed());
+        let player = Player::new(&CpuNetwork::new(weights), shared.search_options());
+        let mut console = Console::new(player, options, self.color, self.level);
+        console.colours = stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+
+        let (file, mut saved) = (self.sgf.unwrap_or_else(fresh_file), None);
+        let names = ByColor::from_fn(|color| if color == self.color { "You" } else { "Kosumi" });
+        let save = |game: &Game, outcome| {
+            let record = Tree::of_game(game, names, outcome).to_string();
+            saved = Some(kosumi_store::write_file(&file, record.as_bytes()));
+        };
+        console.play(BufReader::new(stdin()), stdout().lock(), save)?;
+        match saved.transpose()? {
+            Some(()) => say(format_args!("The game is saved in {}.", file.display())),
+            None => Ok(()),
+        }
+    }
+}
+
+fn fresh_file() -> PathBuf {
+    let mut files = (1..).map(|number| PathBuf::from(format!("game-{number:03}.sgf")));
+    files.find(|file| !file.exists()).expect("numbers go on")
+}

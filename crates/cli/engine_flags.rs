@@ -1,0 +1,173 @@
+//! The settings of `gtp` and `analysis`: flags, a config file of the same names, and KataGo's
+//! spellings of both, with which other programs start an engine.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::{Args, Command, FromArgMatches, value_parser};
+use kosumi_engine::Perspective;
+use kosumi_pipeline::Overrides;
+
+use crate::options::{GameFlags, Thinking, Usage};
+
+/// Flags that KataGo writes with one dash.
+const ONE_DASH: [&str; 4] = ["-model", "-config", "-override-config", "-analysis-threads"];
+
+/// The keys of KataGo's that are obeyed, and their flags here.
+const KATAGO_KEYS: [(&str, &str); 7] = [
+    ("maxVisits", "visits"),
+    ("maxTime", "seconds"),
+    ("rules", "rules"),
+    ("lagBuffer", "lag"),
+    ("ponderingEnabled", "ponder"),
+    ("allowResignation", "no-resign"),
+    ("reportAnalysisWinratesAs", "perspective"),
+];
+
+#[derive(Args, Default)]
+pub struct EngineFlags {
+    /// The network
+    #[arg(long)]
+    pub model: Option<String>,
+    /// A TOML file whose keys are the names of these flags, or one of KataGo's .cfg files
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    #[command(flatten)]
+    pub thinking: Thinking,
+    /// Play hopeless games to the end
+    #[arg(long)]
+    pub no_resign: bool,
+    /// Always play the best opening move, and never one that is about as good
+    #[arg(long)]
+    pub no_variety: bool,
+    /// Search on the opponent's time
+    #[arg(long)]
+    pub ponder: bool,
+    /// Seconds to keep in hand on a clock [default: 0.3]
+    #[arg(long, value_name = "S", value_parser = lag)]
+    pub lag: Option<Duration>,
+    /// Let a territory game go on after two passes, as in self-play
+    #[arg(long)]
+    pub cleanup_phases: bool,
+    /// The memory at which a search stops [default: 500]
+    #[arg(long, value_name = "MB", value_parser = value_parser!(u32).range(1..=16_000))]
+    pub tree_megabytes: Option<u32>,
+    /// Append all that is said to this file
+    #[arg(long, value_name = "FILE")]
+    pub log: Option<PathBuf>,
+    /// The name that it gives [default: Kosumi]
+    #[arg(long)]
+    pub name: Option<String>,
+    /// The version that it gives [default: its own]
+    #[arg(long, value_name = "TEXT")]
+    pub reported_version: Option<String>,
+    /// Whose chances JSON replies give: black, white or sidetomove [default: sidetomove]
+    #[arg(long, value_name = "SIDE")]
+    pub perspective: Option<Perspective>,
+    #[arg(long, hide = true)]
+    override_config: Vec<String>,
+    #[arg(long, hide = true)]
+    analysis_threads: Option<u32>,
+    #[command(flatten)]
+    pub game: GameFlags,
+}
+
+fn lag(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds.ok_or("it must be a number of seconds, 0 or more")
+}
+
+/// A setting from elsewhere than a flag: where it stands, its flag's name, and its value.
+type Setting = (String, String, String);
+
+impl EngineFlags {
+    /// With whatever they leave open taken from `--override-config`, and then from the config file.
+    pub fn with_config(mut self) -> anyhow::Result<EngineFlags> {
+        let mut settings = self.config.as_deref().map(read_config).transpose()?.unwrap_or_default();
+        let pairs = self.override_config.iter().flat_map(|list| list.split(','));
+        settings.extend(pairs.filter_map(|pair| from_katago("-override-config".into(), pair)));
+        for (place, flag, value) in settings.into_iter().rev() {
+            let read = EngineFlags::from_setting(&flag, &value);
+            self.fill_from(read.map_err(|cause| Usage(format!("{place}: `{flag}`: {cause}")))?);
+        }
+        Ok(self)
+    }
+
+    fn from_setting(flag: &str, value: &str) -> Result<EngineFlags, String> {
+        let command = EngineFlags::augment_args(Command::new("")).no_binary_name(true);
+        let is_setting =
+            |argument: &&clap::Arg| !argument.is_hide_set() && argument.get_id() != "config";
+        let known = || command.get_arguments().filter(is_setting);
+        let Some(argument) = known().find(|argument| argument.get_long() == Some(flag)) else {
+            let names: Vec<_> = known().filter_map(clap::Arg::get_long).collect();
+            return Err(format!("unknown key; the keys are {}", names.join(", ")));
+        };
+        let word = match (argument.get_action().takes_values(), value) {
+            (true, _) => format!("--{flag}={value}"),
+            (false, "true") => format!("--{flag}"),
+            (false, "false") => return Ok(EngineFlags::default()),
+            (false, _) => return Err("it must be true or false".into()),
+        };
+        let cause = |error: clap::Error| {
+            std::error::Error::source(&error).map_or(error.kind().to_string(), ToString::to_string)
+        };
+        command
+            .try_get_matches_from([word])
+            .and_then(|found| EngineFlags::from_arg_matches(&found))
+            .map_err(cause)
+    }
+
+    fn fill_from(&mut self, other: EngineFlags) {
+        macro_rules! fill {
+            ($($($field:ident).+),*) => { $(self.$($field).+ = self.$($field).+.take().or(other.$($field).+);)* };
+        }
+        fill!(model, lag, tree_megabytes, log, name, reported_version, perspective);
+        fill!(thinking.visits, thinking.seconds, game.size, game.rules, game.komi, game.handicap);
+        self.no_resign |= other.no_resign;
+        self.no_variety |= other.no_variety;
+        self.ponder |= other.ponder;
+        self.cleanup_phases |= other.cleanup_phases;
+    }
+}
+
+fn read_config(path: &Path) -> anyhow::Result<Vec<Setting>> {
+    let (text, name) = (Overrides::read_text(path)?, path.display().to_string());
+    if path.extension().is_some_and(|suffix| suffix.eq_ignore_ascii_case("cfg")) {
+        let setting = |(line, number): (&str, usize)| {
+            from_katago(format!("{name}, line {number}"), line.split('#').next()?)
+        };
+        return Ok(text.lines().zip(1..).filter_map(setting).collect());
+    }
+    let mut overrides = Overrides::default();
+    overrides.add_toml(&name, &text)?;
+    Ok(overrides
+        .texts()
+        .map(|(place, key, value)| (place.into(), key.replace('_', "-"), value))
+        .collect())
+}
+
+/// KataGo has hundreds of keys, so those that mean nothing here pass in silence.
+fn from_katago(place: String, pair: &str) -> Option<Setting> {
+    let (key, value) = pair.split_once('=').map(|(key, value)| (key.trim(), value.trim()))?;
+    let &(_, flag) = KATAGO_KEYS.iter().find(|(known, _)| *known == key)?;
+    let value = match (flag, value.to_ascii_lowercase().as_str()) {
+        ("no-resign", "true") => "false".into(),
+        ("no-resign", "false") => "true".into(),
+        ("seconds", time) if time.parse().is_ok_and(|time: f64| time > 1e7) => return None,
+        ("visits", visits) if visits.parse().is_ok_and(|visits: u64| visits > u32::MAX.into()) => {
+            u32::MAX.to_string()
+        }
+        (_, value) => value.into(),
+    };
+    Some((place, flag.into(), value))
+}
+
+/// The command line, with two dashes where KataGo's spelling has one.
+pub fn arguments() -> impl Iterator<Item = OsString> {
+    let respell = |word: OsString| match word.to_str().filter(|word| ONE_DASH.contains(word)) {
+        Some(flag) => format!("-{flag}").into(),
+        None => word,
+    };
+    std::env::args_os().map(respell)
+}

@@ -1,0 +1,64 @@
+//! A search's numbers under the names that Go programs know from KataGo.
+
+use kosumi_net::Value;
+use kosumi_player::{Analysis, Candidate, Forecast};
+use kosumi_rules::{Move, Size};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Figure {
+    Count(u32),
+    Real(f32),
+}
+
+use Figure::{Count, Real};
+
+/// The root's figures, for its mover or for the `opponent`.
+pub(crate) fn of_root(analysis: &Analysis, opponent: bool) -> Vec<(&'static str, Figure)> {
+    let mut figures = vec![("visits", Count(analysis.visits))];
+    figures.extend(outlook(analysis.value, analysis.utility, &analysis.forecast, opponent));
+    figures.push(("weight", Real(analysis.visits as f32)));
+    figures
+}
+
+/// Those of the move in this place of the `order`.
+pub(crate) fn of_move(
+    candidate: &Candidate,
+    forecast: &Forecast,
+    order: usize,
+    opponent: bool,
+) -> Vec<(&'static str, Figure)> {
+    let &Candidate { visits, value, utility, lower_bound, prior, .. } = candidate;
+    let (sign, doubt) = (if opponent { -1.0 } else { 1.0 }, utility - lower_bound);
+    let mut figures = vec![("visits", Count(visits)), ("edgeVisits", Count(visits))];
+    figures.extend(outlook(value, utility, forecast, opponent));
+    figures.extend([
+        ("prior", Real(prior)),
+        ("lcb", Real((1.0 + sign * (value.expected_result() - doubt)) / 2.0)),
+        ("utilityLcb", Real(sign * lower_bound)),
+        ("weight", Real(visits as f32)),
+        ("order", Count(order as u32)),
+    ]);
+    figures
+}
+
+fn outlook(
+    value: Value,
+    utility: f32,
+    forecast: &Forecast,
+    opponent: bool,
+) -> [(&'static str, Figure); 6] {
+    let (value, utility) = if opponent { (-value, -utility) } else { (value, utility) };
+    [
+        ("utility", Real(utility)),
+        ("winrate", Real(((1.0 + value.expected_result()) / 2.0).clamp(0.0, 1.0))),
+        ("scoreMean", Real(value.lead)),
+        ("scoreStdev", Real(forecast.spread)),
+        ("scoreLead", Real(value.lead)),
+        ("scoreSelfplay", Real(value.score)),
+    ]
+}
+
+/// The moves that are barred by avoiding those `named`, or else if a list `allows` only them.
+pub(crate) fn barred(size: Size, named: &[Move], allows: bool) -> impl Iterator<Item = Move> {
+    size.points().map(Move::Play).chain([Move::Pass]).filter(move |mv| named.contains(mv) != allows)
+}

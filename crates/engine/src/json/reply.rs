@@ -1,0 +1,73 @@
+//! A search's findings as JSON.
+
+use kosumi_player::{Analysis, Forecast};
+use kosumi_rules::{Color, Game};
+use serde_json::{Value, json};
+
+use super::Perspective;
+use super::query::Query;
+use crate::figures::{self, Figure};
+
+/// The reply to `query` for the position of `game`. Without an `analysis` it says that there is none.
+pub(super) fn reply(
+    query: &Query,
+    game: &Game,
+    analysis: Option<Analysis>,
+    is_final: bool,
+) -> Value {
+    let Some(analysis) = analysis else { return no_results(query, game.turn()) };
+    let (size, mover) = (game.size(), game.to_move());
+    let opponent = match query.perspective {
+        Perspective::Black => mover != Color::Black,
+        Perspective::White => mover != Color::White,
+        Perspective::Mover => false,
+    };
+    let ownership = |forecast: &Forecast| -> Value {
+        forecast.ownership.iter().map(|&own| rounded(if opponent { -own } else { own })).collect()
+    };
+
+    let mut moves = Vec::new();
+    for (order, (candidate, forecast)) in analysis.moves.iter().enumerate() {
+        let mut info = object(figures::of_move(candidate, forecast, order, opponent));
+        info["move"] = size.move_name(candidate.mv).into();
+        info["pv"] = candidate.line.iter().map(|&mv| size.move_name(mv)).collect();
+        if query.moves_ownership {
+            info["ownership"] = ownership(forecast);
+        }
+        moves.push(info);
+    }
+    let mut root = object(figures::of_root(&analysis, opponent));
+    root["currentPlayer"] = mover.letter().to_string().into();
+    let mut reply = json!({
+        "id": query.id, "turnNumber": game.turn(), "isDuringSearch": !is_final,
+        "moveInfos": moves, "rootInfo": root,
+    });
+    if query.ownership {
+        reply["ownership"] = ownership(&analysis.forecast);
+    }
+    if query.policy {
+        let mut policy = vec![-1.0; size.area() + 1];
+        analysis
+            .policy
+            .iter()
+            .for_each(|&(mv, share)| policy[size.move_index(mv)] = rounded(share));
+        reply["policy"] = policy.into();
+    }
+    reply
+}
+
+pub(super) fn no_results(query: &Query, turn: usize) -> Value {
+    json!({"id": query.id, "turnNumber": turn, "isDuringSearch": false, "noResults": true})
+}
+
+fn object(figures: Vec<(&str, Figure)>) -> Value {
+    let number = |figure| match figure {
+        Figure::Count(count) => Value::from(count),
+        Figure::Real(real) => rounded(real).into(),
+    };
+    figures.into_iter().map(|(name, figure)| (name, number(figure))).collect()
+}
+
+fn rounded(number: f32) -> f64 {
+    (f64::from(number) * 1e8).round() / 1e8
+}
