@@ -159,13 +159,13 @@ fn multiply_in_blocks<V: Vector, const TRANSPOSED: bool>(
     let (depth, columns) = (left.columns, right.columns);
     let mut column = 0;
     while column < columns {
-        // A block takes a register for each of its sums, one for each vector across, and one more.
+        // A block takes a register for each of its sums. Two dozen would fit in 32 registers, but
+        // measure a third slower than sixteen.
         let (across, most_rows) = match (V::REGISTERS, (columns - column) / V::LANES) {
-            (32, _) if V::LANES < CHANNEL_STEP => (4, 6),
-            (32, 1) => (1, 9),
-            (32, 2) => (2, 9),
-            (32, vectors) if vectors % 3 == 0 || vectors == 5 => (3, 9),
-            (32, _) => (4, 6),
+            (32, _) if V::LANES < CHANNEL_STEP => (4, 4),
+            (32, 1) => (1, 8),
+            (32, vectors) if vectors % 3 == 0 || vectors == 5 => (3, 5),
+            (32, 4..) => (4, 4),
             _ => (2, 6),
         };
         // Blocks of nearly equal height, since a short one leaves the multipliers waiting.
@@ -209,7 +209,7 @@ fn multiply_in_blocks<V: Vector, const TRANSPOSED: bool>(
 }
 
 /// # Safety
-/// As for [`multiply_block`], with `rows` from 1 to 9.
+/// As for [`multiply_block`], with `rows` from 1 to 8.
 #[inline(always)]
 unsafe fn multiply_rows<V: Vector, const ACROSS: usize, const TRANSPOSED: bool>(
     block: Block,
@@ -225,8 +225,7 @@ unsafe fn multiply_rows<V: Vector, const ACROSS: usize, const TRANSPOSED: bool>(
             5 => multiply_block::<V, 5, ACROSS, TRANSPOSED>(block),
             6 => multiply_block::<V, 6, ACROSS, TRANSPOSED>(block),
             7 => multiply_block::<V, 7, ACROSS, TRANSPOSED>(block),
-            8 => multiply_block::<V, 8, ACROSS, TRANSPOSED>(block),
-            _ => multiply_block::<V, 9, ACROSS, TRANSPOSED>(block),
+            _ => multiply_block::<V, 8, ACROSS, TRANSPOSED>(block),
         }
     }
 }
@@ -250,6 +249,9 @@ unsafe fn multiply_block<
     unsafe {
         for _ in 0..block.depth / UNROLL {
             prefetch(ahead);
+            if ACROSS * V::LANES > CHANNEL_STEP {
+                prefetch(ahead.wrapping_add(block.ahead_step / 2));
+            }
             ahead = ahead.wrapping_add(block.ahead_step);
             for k in 0..UNROLL {
                 add_products(

@@ -12,8 +12,9 @@ use crate::model::{Model, array, matrix, numbers, tensor};
 use crate::optimiser::Memory;
 use crate::{Heads, Settings};
 
-/// The most points in one pass through the network, which bounds the memory for its maps.
-const POINTS_AT_ONCE: usize = 6000;
+/// The most points in one pass through the network. It bounds the memory for its maps, and leaves
+/// a thread that is ahead something to take over.
+const POINTS_AT_ONCE: usize = 3000;
 
 /// Why training cannot go on.
 #[derive(Debug, thiserror::Error)]
@@ -109,14 +110,12 @@ impl Trainer {
         let sum = |index: usize| {
             parts.iter().map(|part| part.gradients[index].clone()).reduce(|sum, next| sum + next)
         };
-        let gradients: Vec<_> =
-            (0..self.parameters.len()).into_par_iter().filter_map(sum).collect();
+        let with_square =
+            |gradient: Tensor<2>| (gradient.clone(), numbers(gradient.square().sum())[0]);
+        let (gradients, squares): (Vec<_>, Vec<_>) =
+            (0..self.parameters.len()).into_par_iter().filter_map(sum).map(with_square).unzip();
         drop(parts);
-        let length = gradients
-            .iter()
-            .map(|gradient| numbers(gradient.clone().square().sum())[0])
-            .sum::<f32>()
-            .sqrt();
+        let length = squares.iter().sum::<f32>().sqrt();
 
         let step = self.steps + 1;
         let named =
