@@ -19,10 +19,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
-PEERS = Path(os.environ.get("KOSUMI_PEERS", ROOT / ".peers"))
-KOSUMI = ROOT / "target/release/kosumi"
-KATAGO = PEERS / "bin/katago"
+from programs import KATAGO, KOSUMI, PEERS, ROOT, Engine
 
 GROUPS = ["infer", "search", "train", "selfplay", "scaling"]
 # The net, the side of the board, and visits that take KataGo a second or two.
@@ -135,30 +132,6 @@ class Bench:
                 yield Comparison(f"{kind} on {self.threads} threads", partial(self.kosumi, kind), {"one thread": one})
             short, long = (partial(self.kosumi, "train", "--set", f"replay.window={rows}") for rows in WINDOWS)
             yield Comparison(f"training from {WINDOWS[1]} rows", long, {f"from {WINDOWS[0]}": short})
-
-
-class Engine:
-    """A GTP program."""
-
-    def __init__(self, command: Sequence[object]) -> None:
-        pipe, words = subprocess.PIPE, list(map(str, command))
-        self.process = subprocess.Popen(words, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, text=True)
-
-    def __enter__(self) -> "Engine":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.process.communicate("quit\n")
-
-    def ask(self, command: str) -> str:
-        assert self.process.stdin and self.process.stdout
-        print(command, file=self.process.stdin, flush=True)
-        reply = self.process.stdout.readline()
-        while self.process.stdout.readline().strip():
-            pass
-        if not reply.startswith("="):
-            raise RuntimeError(f"{self.process.args!r} answered `{command}` with {reply!r}")
-        return reply[1:].strip()
 
 
 def visit_rate(command: Sequence[object], side: int, moves: list[str], visits: int) -> float:

@@ -97,6 +97,16 @@ fn analysis_stops_growing_at_its_memory_and_ends_with_its_input() {
 }
 
 #[test]
+fn a_search_that_meets_only_finished_games_still_hears_input_and_its_clock() {
+    let mut engine = untrained("--seconds 0.05 --ponder --no-resign");
+    _ = ["play b C3", "play w pass"].map(|command| engine.ask(command));
+    assert!(
+        first_report(&mut engine, "kata-analyze b 2 allow b pass 1").starts_with("info move pass")
+    );
+    assert!(engine.ask("genmove_analyze b 2 allow b pass 1").contains("play "));
+}
+
+#[test]
 fn pondering_leaves_visits_for_the_next_search() {
     let mut engine = untrained("--visits 2 --ponder --no-resign");
     engine.ask("genmove b");
@@ -139,7 +149,7 @@ fn a_config_file_gives_what_flags_leave_open_and_a_log_hears_everything() {
 
 #[test]
 fn even_an_untrained_net_does_not_pass_on_an_open_board() {
-    for rules in ["chinese", "japanese"] {
+    for rules in ["chinese", "japanese", "tromp-taylor"] {
         let mut engine = untrained(&format!("--visits 30 --no-resign --rules {rules}"));
         engine.ask("play b pass");
         assert_ne!(engine.ask("genmove w"), "pass");
@@ -166,6 +176,16 @@ fn it_passes_on_a_settled_board_unless_told_to_clean_up() {
         assert!((2..60).contains(&moves.count()));
         assert!(!engine.ask("final_status_list dead").contains("A1"));
     }
+}
+
+#[test]
+#[ignore = "needs KataGo's nets"]
+fn it_does_not_answer_a_pass_while_a_group_can_still_be_killed() {
+    let mut engine = trained("--visits 400 --no-resign --komi 7.5");
+    let straight_three = "w A2 w B2 w C2 w D2 w D1 b A3 b B3 b D3";
+    engine.ask(&format!("{} {straight_three}", SETTLED.replace(" w A1 b J9", "")));
+    engine.ask("play w pass");
+    assert_eq!(engine.ask("genmove b"), "B1");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 mod common;
 
-use common::{fed, peer, typed};
+use common::{assert_fails, fed, peer, typed};
 use kosumi_sgf::Record;
 
 /// What is shown for this `input`, and the record that is left.
@@ -31,6 +31,12 @@ fn mistakes_are_explained_moves_can_be_taken_back_and_an_unfinished_game_is_kept
         assert!(shown.contains(phrase), "{phrase}: {shown}");
     }
     assert_eq!((record.moves(), record.result), (2, None));
+}
+
+#[test]
+fn an_earlier_record_is_never_overwritten() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    assert_fails(words!["play", "--model", "random:1x16", "--sgf", file.path()], 1, &["exists"]);
 }
 
 #[test]

@@ -45,6 +45,7 @@ fn mistakes_show_before_anything_is_trained() {
         ("--rows 9", 2, "--variant"),
         ("--rows 9 --vary train.rat=1", 2, "train.rate"),
         ("--rows 9 --vary train.reuse=1,1", 2, "two variants"),
+        ("--rows 9 --vary train.reuse=1,4 --screen", 2, "only one"),
         ("--set run.generations=0 --vary train.reuse=1", 2, "budget"),
         ("--rows 9 --vary train.reuse=1 --anchor gtp:no-such-program", 1, "no-such-program"),
     ] {

@@ -1,6 +1,7 @@
 //! The settings of `gtp` and `analysis`: flags, a config file of the same names, and KataGo's
 //! spellings of both, with which other programs start an engine.
 
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -12,7 +13,8 @@ use kosumi_pipeline::Overrides;
 use crate::options::{GameFlags, Thinking, Usage};
 
 /// Flags that KataGo writes with one dash.
-const ONE_DASH: [&str; 4] = ["-model", "-config", "-override-config", "-analysis-threads"];
+const ONE_DASH: [&str; 5] =
+    ["-model", "-human-model", "-config", "-override-config", "-analysis-threads"];
 
 /// The keys of KataGo's that are obeyed, and their flags here.
 const KATAGO_KEYS: [(&str, &str); 7] = [
@@ -69,6 +71,8 @@ pub struct EngineFlags {
     override_config: Vec<String>,
     #[arg(long, hide = true)]
     analysis_threads: Option<u32>,
+    #[arg(long, hide = true)]
+    human_model: Option<PathBuf>,
     #[command(flatten)]
     pub game: GameFlags,
 }
@@ -87,7 +91,10 @@ impl EngineFlags {
         let mut settings = self.config.as_deref().map(read_config).transpose()?.unwrap_or_default();
         let pairs = self.override_config.iter().flat_map(|list| list.split(','));
         settings.extend(pairs.filter_map(|pair| from_katago("-override-config".into(), pair)));
-        for (place, flag, value) in settings.into_iter().rev() {
+        let mut seen = HashSet::new();
+        for (place, flag, value) in
+            settings.into_iter().rev().filter(|setting| seen.insert(setting.1.clone()))
+        {
             let read = EngineFlags::from_setting(&flag, &value);
             self.fill_from(read.map_err(|cause| Usage(format!("{place}: `{flag}`: {cause}")))?);
         }
@@ -154,7 +161,7 @@ fn from_katago(place: String, pair: &str) -> Option<Setting> {
     let value = match (flag, value.to_ascii_lowercase().as_str()) {
         ("no-resign", "true") => "false".into(),
         ("no-resign", "false") => "true".into(),
-        ("seconds", time) if time.parse().is_ok_and(|time: f64| time > 1e7) => return None,
+        ("seconds", time) if time.parse().is_ok_and(|time: f64| time > 1e7) => "1e7".into(),
         ("visits", visits) if visits.parse().is_ok_and(|visits: u64| visits > u32::MAX.into()) => {
             u32::MAX.to_string()
         }

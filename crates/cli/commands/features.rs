@@ -8,8 +8,8 @@ use serde_json::json;
 use super::sgf::RecordFlags;
 use crate::options::{Shared, Usage, count};
 
-/// Several times the longest real game. Each position takes up to 32 kB.
-const MAX_MOVES: usize = 5000;
+/// Several times the longest real game, and the most that a record keeps as history.
+const MAX_MOVES: usize = 2000;
 
 #[derive(Args)]
 pub struct Features {

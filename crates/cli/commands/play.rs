@@ -18,13 +18,13 @@ pub struct Play {
     /// The network that plays
     #[arg(long)]
     model: String,
-    /// How hard it tries, from 1 (very weak) to 10
-    #[arg(long, default_value = "4")]
-    level: Level,
+    /// How hard it tries, from 1 (very weak) to 10 [default: 4, or 10 with --visits or --seconds]
+    #[arg(long)]
+    level: Option<Level>,
     /// Your stones; Black plays first and gets any handicap
     #[arg(long, alias = "colour", default_value = "black", value_parser = color)]
     color: Color,
-    /// Where the record is saved [default: a new game-001.sgf, game-002.sgf and so on]
+    /// A new file for the record [default: a new game-001.sgf, game-002.sgf and so on]
     #[arg(long, value_name = "FILE")]
     sgf: Option<PathBuf>,
     /// Let it play hopeless games to the end
@@ -50,20 +50,32 @@ impl Play {
         (options.limit, options.resigns) = (self.thinking.given(), !self.no_resign);
         (options.trained_on, options.seed) = (weights.provenance.clone(), shared.seed());
         let player = Player::new(&CpuNetwork::new(weights), shared.search_options());
-        let mut console = Console::new(player, options, self.color, self.level);
+        let level =
+            self.level.unwrap_or(if options.limit.is_some() { Level::TOP } else { Level::EASY });
+        let start = Game::new(options.setup);
+        let mut console = Console::new(player, options, self.color, level);
         console.colours = stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none();
 
-        let (file, mut saved) = (self.sgf.unwrap_or_else(fresh_file), None);
+        let file = self.sgf.unwrap_or_else(fresh_file);
+        anyhow::ensure!(
+            !file.exists(),
+            "{} exists; name a new file for the record",
+            file.display()
+        );
         let names = ByColor::from_fn(|color| if color == self.color { "You" } else { "Kosumi" });
         let save = |game: &Game, outcome| {
-            let record = Tree::of_game(game, names, outcome).to_string();
-            saved = Some(kosumi_store::write_file(&file, record.as_bytes()));
+            kosumi_store::write_file(
+                &file,
+                Tree::of_game(game, names, outcome).to_string().as_bytes(),
+            )
         };
-        console.play(BufReader::new(stdin()), stdout().lock(), save)?;
-        match saved.transpose()? {
-            Some(()) => say(format_args!("The game is saved in {}.", file.display())),
-            None => Ok(()),
-        }
+        save(&start, None)?;
+        let mut saved = Ok(());
+        console.play(BufReader::new(stdin()), stdout().lock(), |game, outcome| {
+            saved = save(game, outcome)
+        })?;
+        saved?;
+        say(format_args!("The game is saved in {}.", file.display()))
     }
 }
 

@@ -1,6 +1,7 @@
 //! What stands between a search's best move and the one played: variety, passing and resigning.
 
-use kosumi_player::{Candidate, Player, referee};
+use kosumi_net::Value;
+use kosumi_player::{Candidate, Player};
 use kosumi_rules::{Color, Game, Move, Phase, Point, PointSet, Symmetry};
 use rand::Rng;
 use rand::seq::IndexedRandom;
@@ -32,10 +33,7 @@ pub(crate) fn varied(game: &Game, candidates: &[Candidate], rng: &mut impl Rng) 
 /// every stone, it captures dead stones before it passes.
 pub(crate) fn timely(player: &mut Player, game: &Game, mv: Move, cleans_up: bool) -> Move {
     let opponents = game.board().stones(!game.to_move());
-    if !game.rules().removes_dead_stones() && !cleans_up {
-        let dead = || referee::verdict(game, PointSet::EMPTY).dead;
-        return if mv == Move::Pass { capturing_move(game, dead() & opponents) } else { mv };
-    }
+    let cleans_up = cleans_up || !game.rules().removes_dead_stones();
     if game.phase() != Phase::Main || (mv != Move::Pass && game.passes() == 0) {
         return mv;
     }
@@ -80,16 +78,14 @@ fn capturing_move(game: &Game, dead: PointSet) -> Move {
 pub(crate) struct Hope(u32);
 
 impl Hope {
-    /// Takes note of the `best` move in `game`, and says whether to resign.
-    pub fn is_gone(&mut self, game: &Game, best: Option<&Candidate>) -> bool {
+    /// Takes note of the `outlook` in `game`, and says whether to resign.
+    pub fn is_gone(&mut self, game: &Game, outlook: Value) -> bool {
         // A handicap is meant to take most of the game to make up. Some servers play its stones as moves.
         let played = game.moves().take_while(|&(color, _)| color == Color::Black).count();
         let handicap = (game.setup().handicap + played.saturating_sub(1)).min(4);
         let is_early = game.turn() < game.size().area() * (2 + handicap) / 8;
-        let is_below = |(chance, lead): (f32, f32)| {
-            !is_early
-                && best.is_some_and(|best| 1.0 - best.value.loss < chance && best.value.lead < lead)
-        };
+        let is_below =
+            |(chance, lead)| !is_early && 1.0 - outlook.loss < chance && outlook.lead < lead;
         self.0 = if is_below(HOPELESS) { self.0 + 1 } else { 0 };
         self.0 >= PATIENCE || is_below(DESPERATE)
     }

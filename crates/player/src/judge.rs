@@ -11,6 +11,9 @@ const LONGEST_ENDING: f32 = 0.4;
 /// So had one that changes a player's score by more points than this.
 const LARGEST_FINISH: i32 = 4;
 const MOST_ENDINGS: usize = 6;
+/// The symmetries that are averaged in a judgement, and in a survey, which runs on the clock.
+const THOROUGH: usize = 8;
+const QUICK: usize = 2;
 
 /// A glance at whether a game is ready to be counted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,7 +23,8 @@ pub struct Survey {
     pub dead: PointSet,
     /// Empty points that would count for nobody now, and are still worth a move.
     pub open: PointSet,
-    /// Whether the network expects every other point to go as it would be counted now.
+    /// Whether the network expects every other point to go as it would be counted now, whoever
+    /// plays next.
     pub is_clear: bool,
 }
 
@@ -30,15 +34,20 @@ impl Player {
 
     /// How the network sees the position of `game` at a glance, with no search.
     pub fn survey(&mut self, game: &Game) -> Survey {
-        let resumed = self.resumed(game, game.to_move());
-        let (board, (ownership, _)) = (game.board(), self.glance(&resumed));
-        let verdict @ Verdict { dead, seki, .. } = verdict(game, &ownership);
+        let views = [game.to_move(), !game.to_move()].map(|first| {
+            let resumed = self.resumed(game, first, QUICK);
+            self.glance(&resumed, QUICK).0
+        });
+        let (board, verdict @ Verdict { dead, seki, .. }) =
+            (game.board(), verdict(game, &views[0]));
         let territory = Count::new(game, verdict).tallies.map(|tally| tally.territory);
         let neutral = (board.empty() | dead) - territory.black - territory.white;
         let mut open = neutral - board.connected(board.around(seki), neutral);
         let is_clear = Color::BOTH.into_iter().all(|color| {
             let held = territory[color] | (board.stones(color) - dead - seki);
-            held.iter().all(|point| color.sign() * ownership[point.index()] > 0.5)
+            views
+                .iter()
+                .all(|view| held.iter().all(|point| color.sign() * view[point.index()] > 0.5))
         });
         if game.rules().scoring == Scoring::Territory {
             // A gap between two walls is worth nothing there.
@@ -55,10 +64,12 @@ impl Player {
     /// connections made that this forces. Unless both players have passed, the endings tell what
     /// those moves cost.
     pub fn judge(&mut self, game: &Game, visits: u32) -> Verdict {
-        let starts = [game.to_move(), !game.to_move()].map(|first| self.resumed(game, first));
+        let starts =
+            [game.to_move(), !game.to_move()].map(|first| self.resumed(game, first, THOROUGH));
         let mut endings =
             starts.clone().map(|start| self.play_out(start, visits, ByColor::default())).to_vec();
-        let views = [&starts[0], &endings[0], &endings[1]].map(|position| self.glance(position).0);
+        let views = [&starts[0], &endings[0], &endings[1]]
+            .map(|position| self.glance(position, THOROUGH).0);
         let ownership: Vec<f32> = (0..game.size().area())
             .map(|point| views.iter().map(|view| view[point]).sum())
             .collect();
@@ -95,7 +106,7 @@ impl Player {
 
     /// What an `ending` adds to each player's score in `game`, if it only tidies up.
     fn finish(&mut self, game: &Game, before: Verdict, mut ending: Game) -> Option<ByColor<i32>> {
-        let after = verdict(&ending, &self.glance(&ending).0);
+        let after = verdict(&ending, &self.glance(&ending, THOROUGH).0);
         ending.set_komi(game.setup().komi);
         let (before, after) =
             (Count::new(game, before).tallies, Count::new(&ending, after).tallies);
@@ -106,13 +117,13 @@ impl Player {
     }
 
     /// The position with no passes behind it, and a komi that makes every point matter.
-    fn resumed(&mut self, game: &Game, first: Color) -> Game {
+    fn resumed(&mut self, game: &Game, first: Color, views: usize) -> Game {
         let mut setup = *game.setup();
         (setup.board, setup.to_move, setup.prisoners) = (*game.board(), first, game.prisoners());
         setup.cleanup_phases = true;
         let mut resumed = Game::new(setup);
         for _ in 0..2 {
-            let komi = resumed.setup().komi.points() - self.glance(&resumed).1;
+            let komi = resumed.setup().komi.points() - self.glance(&resumed, views).1;
             resumed.set_komi(Komi::nearest(f64::from(komi.floor()) + 0.5));
         }
         resumed
@@ -135,9 +146,10 @@ impl Player {
         game
     }
 
-    /// White's ownership of each point and White's lead, averaged over the symmetries.
-    fn glance(&mut self, game: &Game) -> (Vec<f32>, f32) {
+    /// White's ownership of each point and White's lead, averaged over at most so many `views`.
+    fn glance(&mut self, game: &Game, views: usize) -> (Vec<f32>, f32) {
         let symmetries = Symmetry::preserving(game.size());
+        let symmetries = &symmetries[..views.min(symmetries.len())];
         let weight = game.to_move().sign() / symmetries.len() as f32;
         let (mut ownership, mut lead) = (vec![0.0; game.size().area()], 0.0);
         for &symmetry in symmetries {

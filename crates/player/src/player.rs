@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use kosumi_net::{Evaluation, Network, Query, evaluate};
+use kosumi_net::{Evaluation, Network, Query, Value, evaluate};
 use kosumi_rules::{Game, Move, Symmetry};
 use kosumi_search::{Candidate, Search, Settings};
 
@@ -197,6 +197,11 @@ impl Player {
     /// The moves that the last search looked at, best first.
     pub fn candidates(&self) -> Vec<Candidate> {
         lock(&self.search).candidates()
+    }
+
+    /// The outlook after the best of those, or else before any move.
+    pub fn outlook(&self) -> Value {
+        self.candidates().first().map_or_else(|| lock(&self.search).value(), |best| best.value)
     }
 
     /// The visits in the last search's tree.

@@ -26,7 +26,7 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Settings {
-        Settings { window: 20_000, growth: 0.4, exponent: 0.75, held_out: 0.02 }
+        Settings { window: 8000, growth: 0.4, exponent: 0.75, held_out: 0.02 }
     }
 }
 

@@ -10,6 +10,9 @@ use crate::tree::{Edge, NodeId, ROOT, Tree};
 use crate::utility::Utility;
 use crate::{Method, Settings, puct};
 
+/// Visits that the rules may answer in one step, so that its caller gets to look at the clock.
+const RESULTS_AT_ONCE: usize = 2000;
+
 /// A position that waits for its evaluation.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Leaf(NodeId);
@@ -19,7 +22,7 @@ pub struct Leaf(NodeId);
 pub enum Step {
     /// An evaluation of the position that the game has been brought to.
     Evaluate(Leaf),
-    /// The answers that it has already asked for.
+    /// Another step, after any answers that it has already asked for.
     Wait,
     /// Nothing: its visits are spent.
     Done,
@@ -115,12 +118,13 @@ impl Search {
     /// Takes the next step. `game` must be the root's, give or take the moves of earlier steps; it
     /// is left at the leaf to evaluate, or else at the root.
     pub fn next(&mut self, game: &mut Game) -> Step {
-        loop {
+        for _ in 0..RESULTS_AT_ONCE {
             game.rewind_to(self.root_turn);
             let root = self.tree.node(ROOT);
-            let has_no_choice = self.tree.edges(ROOT).len() == 1
-                && self.barred.is_empty()
-                && root.totals.visits > 1;
+            let second_choice =
+                self.tree.edges(ROOT).iter().filter(|edge| self.allows(edge)).nth(1);
+            let has_no_choice =
+                second_choice.is_none() && self.barred.is_empty() && root.totals.visits > 1;
             let is_spent = root.totals.visits + root.in_flight >= self.budget || has_no_choice;
             if root.in_flight > 0 && (is_spent || self.settings.method == Method::Gumbel) {
                 return Step::Wait;
@@ -145,6 +149,8 @@ impl Search {
                 None => return Step::Evaluate(Leaf(leaf)),
             }
         }
+        game.rewind_to(self.root_turn);
+        Step::Wait
     }
 
     fn descend(&mut self, game: &mut Game) -> NodeId {

@@ -32,7 +32,7 @@ impl Default for Settings {
             visits: 16,
             fast_visits: 0,
             fast_share: 0.0,
-            decided_fast_share: 0.0,
+            decided_fast_share: 0.75,
             komi_spread: 2.5,
             wide_komi_share: 0.06,
             opening_share: 0.04,

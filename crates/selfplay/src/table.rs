@@ -98,10 +98,14 @@ impl Table {
         visits: &mut u64,
     ) -> Option<Outcome> {
         loop {
-            if let Step::Evaluate(leaf) = self.search.next(&mut self.game) {
-                let ((_, leaf), evaluation) = batch.request(&self.game, (seat, leaf))?;
-                self.search.answer(leaf, evaluation);
-                continue;
+            match self.search.next(&mut self.game) {
+                Step::Evaluate(leaf) => {
+                    let ((_, leaf), evaluation) = batch.request(&self.game, (seat, leaf))?;
+                    self.search.answer(leaf, evaluation);
+                    continue;
+                }
+                Step::Wait => continue,
+                Step::Done => {}
             }
             *visits += u64::from(self.search.visits());
             let mv = self.decide(batch);

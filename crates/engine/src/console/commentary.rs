@@ -12,12 +12,9 @@ pub(super) fn last_move(game: &Game, human: Color) -> String {
     let Some((mover, mv)) = game.moves().next_back() else { return String::new() };
     let (who, s) = if mover == human { ("You", "") } else { ("Kosumi", "s") };
     let Move::Play(point) = mv else {
-        return if mover == human {
-            "You pass."
-        } else {
-            "Kosumi passes. Pass too, and the game is counted."
-        }
-        .into();
+        let is_answerable = mover != human && game.ending().is_none();
+        let advice = if is_answerable { " Pass too, and the game is counted." } else { "" };
+        return format!("{}.{advice}", if mover == human { "You pass" } else { "Kosumi passes" });
     };
     let (size, (board, ko), (before, _)) =
         (game.size(), game.position_before(0), game.position_before(1));
@@ -64,6 +61,9 @@ pub(super) fn next_time(game: &Game, outcome: Outcome, human: Color, level: Leve
         steps => format!("--level {level} --color white --handicap {}", 1 - steps),
     };
     let advice = match fair {
+        _ if outcome == Outcome::NoResult => {
+            return "The same position came up a third time.".into();
+        }
         _ if fair == given => return "That was a close game: the same settings suit you.".into(),
         ..0 if given >= 0 && level != Level::TOP => flags(level.0 + 1, 0),
         _ if fair > most && level.0 > 1 => flags(level.0 - 1, most),

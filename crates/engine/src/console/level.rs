@@ -26,7 +26,10 @@ impl FromStr for Level {
 }
 
 impl Level {
-    pub(super) const TOP: Level = Level(TEMPERATURES.len() + VISITS.len());
+    /// For a beginner.
+    pub const EASY: Level = Level(4);
+    /// The strongest.
+    pub const TOP: Level = Level(TEMPERATURES.len() + VISITS.len());
 
     pub(super) fn is_careless(self) -> bool {
         self.0 <= TEMPERATURES.len()

@@ -121,9 +121,7 @@ impl Console {
         let best = player.choose(game, self.options.limit.unwrap_or(level.limit()));
         let candidates = player.candidates();
         // A beginner learns more from finishing a game.
-        if self.options.resigns
-            && !level.is_careless()
-            && self.hope.is_gone(game, candidates.first())
+        if self.options.resigns && !level.is_careless() && self.hope.is_gone(game, player.outlook())
         {
             dialogue.say("Kosumi resigns.")?;
             return Ok(Next::End(Outcome::Resignation { winner: self.human }));
@@ -192,9 +190,10 @@ impl Console {
                 false => "These rules count every stone. Press Enter to accept, or type play to go on.",
             })?;
             match dialogue.ask("Count")?.as_str() {
-                "" | "ok" | "yes" | "y" | "done" | "accept" | "quit" => {
+                "" | "ok" | "yes" | "y" | "done" | "accept" => {
                     return Ok(Next::End(count.outcome()));
                 }
+                "quit" | "exit" | "q" => return Ok(Next::Leave),
                 "play" | "undo" | "resume" if self.take_back() => return Ok(Next::Play),
                 text => match board
                     .size()

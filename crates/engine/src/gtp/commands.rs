@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
+use kosumi_player::Limit;
 use kosumi_rules::{
     Board, Color, Count, Ending, Game, Move, Phase, PointSet, Rules, Setup, Size, Status, Symmetry,
     fixed_handicap, max_fixed_handicap,
@@ -40,7 +41,7 @@ const COMMANDS: &[(&str, Command)] = &[
     ("genmove", |engine, words| genmove(engine, words, false)),
     ("kgs-genmove_cleanup", |engine, words| genmove(engine, words, true)),
     ("reg_genmove", |engine, mut words| {
-        Ok(move_name(engine.think(words.color()?, false), engine.game.size()))
+        Ok(engine.game.size().move_name(engine.suggest(words.color()?)))
     }),
     ("undo", undo),
     ("loadsgf", loadsgf),
@@ -348,15 +349,19 @@ fn get_param(engine: &mut Engine, mut words: Arguments) -> Reply {
 }
 
 fn set_param(engine: &mut Engine, mut words: Arguments) -> Reply {
-    let mut limit = engine.options.limit_or_default();
+    let unbounded = Limit::visits(u32::MAX);
+    let mut limit = engine.options.limit.unwrap_or(unbounded);
     match words.word("parameter")? {
         "maxVisits" => {
             limit.visits = words.parsed::<u64>("visits")?.clamp(1, u32::MAX.into()) as u32
         }
-        "maxTime" => limit.time = Some(Duration::from_secs_f64(words.seconds()?)),
+        "maxTime" => {
+            limit.time =
+                Some(words.seconds()?).filter(|&seconds| seconds < 1e7).map(Duration::from_secs_f64)
+        }
         _ => return Err("unknown parameter".into()),
     }
-    engine.options.limit = Some(limit);
+    engine.options.limit = Some(limit).filter(|&limit| limit != unbounded);
     done()
 }
 

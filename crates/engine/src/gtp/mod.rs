@@ -113,7 +113,8 @@ impl Engine {
         let Some(clock) = self.clocks[game.to_move()] else {
             return self.options.limit_or_default();
         };
-        let time = clock.allowance(game, self.options.lag);
+        // After a pass, a survey of the board follows the search.
+        let time = clock.allowance(game, self.options.lag) / (1 + game.passes().min(1));
         self.options.limit.unwrap_or(Limit::time(time)).within(time)
     }
 
@@ -124,14 +125,22 @@ impl Engine {
         self.decide(&game, cleans_up, began)
     }
 
-    /// The same, once `game` has been searched. Its clock is charged from when that `began`.
+    /// The best move for `color`, with no variety, no resigning and no clock charged.
+    fn suggest(&mut self, color: Color) -> Move {
+        let game = self.take_turn(color);
+        let best = self.player.choose(&game, self.limit(&game));
+        manners::timely(&mut self.player, &game, best, false)
+    }
+
+    /// As [`Engine::think`], once `game` has been searched. Its clock is charged from when that `began`.
     fn decide(&mut self, game: &Game, cleans_up: bool, began: Instant) -> Option<Move> {
         let (color, candidates) = (game.to_move(), self.player.candidates());
         let varied =
             manners::varied(game, &candidates, &mut self.rng).filter(|_| self.options.varies);
         let mv = varied.unwrap_or_else(|| self.player.choice());
         let mv = manners::timely(&mut self.player, game, mv, cleans_up);
-        let resigns = self.hopes[color].is_gone(game, candidates.first()) && self.options.resigns;
+        let resigns =
+            self.hopes[color].is_gone(game, self.player.outlook()) && self.options.resigns;
         self.thought = candidates.first().map(|best| {
             let (visits, time, chance) =
                 (self.player.visits(), began.elapsed(), 100.0 * best.value.win);

@@ -67,7 +67,8 @@ struct Task {
     game: Game,
     request: Request,
     player: Player,
-    searched: Duration,
+    /// When it first had a turn.
+    began: Option<Instant>,
     reported: Instant,
 }
 
@@ -197,30 +198,27 @@ impl Analyst {
     fn begin_searches(&mut self, listener: &mut dyn FnMut(Note)) {
         while !self.idle.is_empty()
             && let Some((_, (query, turn))) = self.waiting.pop_first()
-            && let Some(player) = self.idle.pop()
+            && let Some(mut player) = self.idle.pop()
         {
             let game = query.game(turn).expect("the moves were checked");
             self.options
                 .novelties(&game)
                 .iter()
                 .for_each(|warning| listener(Note::Warning(warning)));
-            let (request, searched, reported) =
-                (query.request(game.to_move()), Duration::ZERO, Instant::now());
-            self.searching.push_back(Task { query, game, request, player, searched, reported });
+            let (request, reported) = (query.request(game.to_move()), Instant::now());
+            player.drop_tree();
+            self.searching.push_back(Task { query, game, request, player, began: None, reported });
         }
     }
 
     fn search_for_a_turn(&mut self, inbox: &mut Inbox) {
         let Some(mut task) = self.searching.pop_front() else { return };
-        let (allowed, began) = (task.query.limit.time.unwrap_or(Duration::MAX), Instant::now());
-        if task.searched.is_zero() {
-            task.player.drop_tree();
-        }
-        task.request.limit.time = Some(TURN.min(allowed - task.searched));
+        let allowed = task.query.limit.time.unwrap_or(Duration::MAX);
+        let began = *task.began.get_or_insert_with(Instant::now);
+        task.request.limit.time = Some(TURN.min(allowed.saturating_sub(began.elapsed())));
         let is_spent =
             task.player.search(&task.game, &task.request, || inbox.peek(Duration::ZERO).is_some());
-        task.searched += began.elapsed().max(Duration::from_nanos(1));
-        if is_spent || task.searched >= allowed {
+        if is_spent || began.elapsed() >= allowed {
             return self.finish(task);
         }
         if task.query.interval.is_some_and(|interval| task.reported.elapsed() >= interval) {
@@ -230,9 +228,8 @@ impl Analyst {
         self.searching.push_back(task);
     }
 
-    fn finish(&mut self, Task { query, game, mut player, searched, .. }: Task) {
-        let analysis = if searched.is_zero() { None } else { player.analysis() };
-        self.outbox.push(reply(&query, &game, analysis, true));
+    fn finish(&mut self, Task { query, game, mut player, .. }: Task) {
+        self.outbox.push(reply(&query, &game, player.analysis(), true));
         self.idle.push(player);
     }
 }

@@ -150,7 +150,7 @@ impl Default for Config {
             game: GameSettings { size: Size::NINE, rules: Rules::CHINESE, komi: None, handicap: 0 },
             net: NetSettings { size: "4x48".into() },
             selfplay: Default::default(),
-            early: EarlySettings { rows: 0, size: None, visits: 16 },
+            early: EarlySettings { rows: 0, size: None, visits: 8 },
             replay: Default::default(),
             train: Default::default(),
             gate: GateSettings {

@@ -1,5 +1,7 @@
 //! The defaults that depend on a run's budget. `docs/training.md` has the reasons.
 
+use kosumi_rules::Size;
+
 use super::{Config, Overrides};
 use crate::Error;
 
@@ -10,10 +12,18 @@ const LADDER: [(f64, &str, u32); 4] =
 /// A generation ends with its threads waiting for the last games, so each gets many to play.
 const ROWS_PER_THREAD: u64 = 4000;
 
+/// A run of at least these minutes of one core begins on 7x7, for so many rows a minute, up to a cap.
+const SMALL_START: (f64, f64, u64) = (2.0, 10_000.0, 100_000);
+
 impl Overrides {
     /// The settings of a new run on so many `threads`: defaults that suit its minutes, with every
     /// change. Under any other kind of budget, the defaults do not depend on the machine.
     pub fn for_new_run(&self, threads: usize) -> Result<Config, Error> {
+        self.sized(threads, true)
+    }
+
+    /// The same, for a net that `is_untrained` or not.
+    pub(crate) fn sized(&self, threads: usize, is_untrained: bool) -> Result<Config, Error> {
         let (mut base, asked) = (Config::default(), self.apply(&Config::default())?);
         if asked.run.minutes == 0.0 {
             return Ok(asked);
@@ -25,6 +35,12 @@ impl Overrides {
         let (_, net, visits) = LADDER[rung];
         (base.net.size, base.selfplay.visits) = (net.into(), visits);
         base.run.rows_per_generation = ROWS_PER_THREAD * threads as u64;
+        let (size, (least, rows_per_minute, most)) = (asked.game.size, SMALL_START);
+        let has_room = size.width().min(size.height()) >= 9 && asked.game.handicap == 0;
+        if is_untrained && has_room && effort >= least {
+            base.early.rows = most.min((effort * rows_per_minute) as u64);
+            base.early.size = Size::square(7).ok();
+        }
         self.apply(&base)
     }
 }
@@ -42,7 +58,9 @@ mod tests {
 
     #[test]
     fn minutes_and_cores_choose_what_the_user_has_not() {
-        assert_eq!(Overrides::default().for_new_run(2).unwrap(), Config::default());
+        let early_rows =
+            |is_untrained| Overrides::default().sized(2, is_untrained).unwrap().early.rows;
+        assert_eq!([true, false].map(early_rows), [100_000, 0]);
         assert_eq!(chosen("run.minutes=2", 2), ("4x32".into(), 8000));
         assert_eq!(chosen("run.minutes=30", 16), ("6x64".into(), 64_000));
         assert_eq!(chosen("run.minutes=30 net.size=2x16", 16), ("2x16".into(), 64_000));

@@ -80,7 +80,7 @@ fn beginning(
     overrides: &Overrides,
     from: Option<&str>,
 ) -> Result<(Config, Weights), Error> {
-    let mut config = overrides.for_new_run(rayon::current_num_threads())?;
+    let mut config = overrides.sized(rayon::current_num_threads(), from.is_none())?;
     let seed = u64::from(*config.run.seed.get_or_insert_with(rand::random));
     // A start that was cut short leaves the lease's file and some of these three.
     let own = [NETS.name(0), CHECKPOINTS.name(0), CONFIG.into()];

@@ -5,6 +5,7 @@ mod findings;
 mod ledger;
 mod tournament;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -122,6 +123,16 @@ impl Sweep {
     }
 
     fn entries(&self, seed: u32) -> Result<Vec<Entry>, Error> {
+        let keys = |(_, changes): &(String, Overrides)| -> BTreeSet<String> {
+            changes.texts().map(|(_, key, _)| key.to_owned()).collect()
+        };
+        let mut changed = BTreeSet::new();
+        let shared = self.variants.iter().flat_map(keys).find(|key| !changed.insert(key.clone()));
+        if let Some(key) = shared.filter(|_| self.design == Design::Screen) {
+            return Err(Error::Setting(format!(
+                "a screen combines its variants, so only one may change `{key}`"
+            )));
+        }
         let mut entries: Vec<Entry> = Vec::new();
         for repeat in 1..=self.seeds {
             for (index, variants) in self.design.runs(self.variants.len()).into_iter().enumerate() {
