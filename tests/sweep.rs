@@ -5,7 +5,7 @@ mod common;
 use std::ffi::OsStr;
 use std::path::Path;
 
-use common::{assert_fails, json};
+use common::{assert_fails, in_repository, json, typed};
 
 /// A sweep of tiny runs in `folder`, with more `flags`.
 fn sweep<'a>(folder: &'a Path, flags: &'a str) -> Vec<&'a OsStr> {
@@ -52,4 +52,23 @@ fn mistakes_show_before_anything_is_trained() {
         assert_fails(&sweep(folder.path(), flags), code, &[phrase]);
         assert_eq!(folder.path().read_dir().unwrap().count(), 0, "{flags}");
     }
+}
+
+#[test]
+fn the_games_that_the_first_release_stored_still_count() {
+    let (folder, stored) = (tempfile::tempdir().unwrap(), in_repository("tests/fixtures/sweep-v1"));
+    std::fs::copy(stored.join("sweep.json"), folder.path().join("sweep.json")).unwrap();
+    let flags =
+        "--size 3 --rows 20 --set net.size=1x16 --set gate.mode=off --vary train.reuse=1 --seeds 1";
+    assert!(
+        typed(&format!("sweep {flags} --games 2 --dir"))
+            .arg(folder.path())
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    let [found, expected] = [folder.path(), &stored]
+        .map(|place| std::fs::read_to_string(place.join("results.csv")).unwrap());
+    assert_eq!(found, expected);
 }
