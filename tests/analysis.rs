@@ -28,7 +28,8 @@ fn replies(lines: &[String]) -> Vec<Value> {
 
 #[test]
 fn every_turn_is_answered_before_the_end_of_input_ends_it() {
-    let more = json!({"analyzeTurns": [0, 1, 2], "includeOwnership": true, "includePolicy": true});
+    let more =
+        json!({"analyzeTurns": [0, 1.0, 2], "includeOwnership": true, "includePolicy": true});
     let mut replies = replies(&[query("a", more)]);
     replies.sort_by_key(|reply| reply["turnNumber"].as_u64());
     assert_eq!(

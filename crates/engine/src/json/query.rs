@@ -57,7 +57,8 @@ impl Fields {
         name: &str,
         check: impl FnOnce(T) -> Result<U, String>,
     ) -> Result<Option<U>, Fault> {
-        let read = |value| serde_json::from_value(value).map_err(|error| error.to_string());
+        let read =
+            |value| serde_json::from_value(with_integers(value)).map_err(|error| error.to_string());
         let value = self.0.remove(name).filter(|value| !value.is_null());
         value
             .map(|value| read(value).and_then(check))
@@ -163,6 +164,20 @@ impl Query {
             .extend(self.barred.iter().filter(|barred| barred.0 == mover).map(|barred| barred.1));
         request.detailed = true;
         request
+    }
+}
+
+/// Many languages write a count as `100.0`.
+fn with_integers(value: Value) -> Value {
+    match value {
+        Value::Array(items) => items.into_iter().map(with_integers).collect(),
+        Value::Object(fields) => {
+            fields.into_iter().map(|(name, value)| (name, with_integers(value))).collect()
+        }
+        _ => value
+            .as_f64()
+            .filter(|number| number.fract() == 0.0)
+            .map_or(value, |whole| (whole as i64).into()),
     }
 }
 
