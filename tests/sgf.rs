@@ -101,4 +101,10 @@ fn the_user_names_the_dead_and_the_count_is_shown() {
         assert!(shown.contains(line), "{shown}");
     }
     assert_fails(words!["sgf", "score", file, "--dead", "A5"], 2, &["game.sgf", "no stone on A5"]);
+
+    let warning =
+        |dead| String::from_utf8(output(words!["sgf", "score", file, "--dead", dead]).stderr);
+    assert_eq!(warning("B4").unwrap(), "");
+    std::fs::write(&file, "(;SZ[9];B[cc];W[gg])").unwrap();
+    assert!(warning("none").unwrap().contains("unfinished"));
 }

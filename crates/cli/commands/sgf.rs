@@ -96,7 +96,12 @@ impl Score {
         let count = |(record, number): (Record, usize)| {
             let place = format!("{}: game {number}", self.file.display());
             let game = self.flags.game(record.clone(), &place)?;
-            let verdict = self.verdict(&game, player.as_mut()).context(place)?;
+            let verdict = self.verdict(&game, player.as_mut()).context(place.clone())?;
+            if has_open_space(&game, verdict) {
+                note(format_args!(
+                    "warning: {place}: the game seems unfinished; open space counts for nobody"
+                ));
+            }
             Ok(reckoning(&record, number, &game, verdict))
         };
         records.into_iter().zip(1..).map(count).collect()
@@ -121,6 +126,13 @@ impl Score {
             (None, None) => referee::arbitrate(game, [PointSet::EMPTY, game.board().occupied()]),
         })
     }
+}
+
+/// Whether some point that counts for nobody is not even beside a stone.
+fn has_open_space(game: &Game, verdict: Verdict) -> bool {
+    let (board, tallies) = (game.board(), Count::new(game, verdict).tallies);
+    let held = tallies.black.territory | tallies.white.territory;
+    !(board.empty() - held - board.around(board.occupied())).is_empty()
 }
 
 fn fields(record: &Record) -> Value {
