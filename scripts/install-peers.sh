@@ -44,8 +44,8 @@ ln -sf ../katago/var/katago/weights/kata1-b28c512nbt-s8209287936-d4596492266.bin
 packages=(python=3.12 pip pyarrow onnxruntime ruff mypy shellcheck nodejs)
 [ "${1:-}" != --torch ] || packages+=(pytorch-cpu)
 conda_env python "${packages[@]}"
-"$peers/python/bin/python" -m pip install -q --root-user-action ignore katrain
-PATH=$peers/python/bin:$PATH npm install --silent --prefix "$peers" @sabaki/gtp
+"$peers/python/bin/python" -m pip install -q --root-user-action ignore katrain==1.20.0
+PATH=$peers/python/bin:$PATH npm install --silent --prefix "$peers" @sabaki/gtp@3.0.0
 for tool in python node ruff mypy shellcheck; do
     ln -sf "../python/bin/$tool" "$peers/bin/$tool"
 done
