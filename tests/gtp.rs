@@ -31,7 +31,7 @@ fn run_script(script: &Path, model: impl AsRef<std::ffi::OsStr>, visits: &str) {
     ]);
     command.current_dir(script.parent().unwrap());
     let (mut engine, mut reply) = (Gtp::start(command), String::new());
-    for (line, number) in std::fs::read_to_string(script).unwrap().split('\n').zip(1..) {
+    for (line, number) in std::fs::read_to_string(script).unwrap().split_terminator('\n').zip(1..) {
         let place = format!("{}:{number}", script.display());
         match line.trim().strip_prefix("#? [").and_then(|rest| rest.strip_suffix(']')) {
             Some("?") => assert!(reply.starts_with('?'), "{place}: {reply}"),
