@@ -81,7 +81,7 @@ fn a_genmove_with_analysis_plays_when_it_is_due_or_stopped() {
 
 #[test]
 fn analysis_stops_growing_at_its_memory_and_ends_with_its_input() {
-    let mut engine = untrained("--tree-megabytes 1 --threads 1");
+    let mut engine = untrained("--tree-megabytes 1 --threads 1 --seed 1");
     engine.ask("boardsize 19");
     engine.send("kata-analyze 5 rootInfo true maxmoves 1");
     engine.line();

@@ -31,9 +31,9 @@ impl Job<'_> {
         let (mut game, largest) = (self.game.clone(), Batch::best_len(self.game.size()));
         batch.set_ownership(self.details.is_some());
         loop {
-            let (visits, bytes) = {
+            let (visits, budget, bytes) = {
                 let search = lock(self.search);
-                (search.visits() as usize, search.bytes())
+                (search.visits() as usize, search.budget() as usize, search.bytes())
             };
             if visits > 0 && bytes > self.tree_bytes {
                 return true;
@@ -42,8 +42,7 @@ impl Job<'_> {
                 self.is_stopped.store(true, Ordering::Relaxed);
                 return false;
             }
-            // Leaves in flight are chosen blind to each other, so they stay a small part of the tree.
-            let wanted = (visits / (4 * self.threads)).clamp(1, largest);
+            let wanted = (most_in_flight(visits, budget) / self.threads).clamp(1, largest);
             let mut is_done = false;
             for _ in 0..4 * wanted {
                 let step = lock(self.search).next(&mut game);
@@ -76,4 +75,10 @@ impl Job<'_> {
             lock(details).add(first, mover, evaluation);
         }
     }
+}
+
+/// Leaves in flight are chosen blind to each other, so they stay a small part of the tree as it is,
+/// and of the tree to come. A search of a hundred visits has none to spare.
+fn most_in_flight(visits: usize, budget: usize) -> usize {
+    (visits / 4).min(budget.saturating_sub(100) / 12)
 }

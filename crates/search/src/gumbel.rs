@@ -4,8 +4,7 @@ use kosumi_rules::Move;
 use rand::{Rng, RngExt};
 
 use crate::Settings;
-use crate::tree::{Edge, ROOT, Tree, best_index};
-use crate::utility::Utility;
+use crate::tree::{Branch, Edge, ROOT, Tree, best_index};
 
 /// Sequential halving over sampled candidates, which are the root's first edges.
 #[derive(Debug, Default)]
@@ -51,7 +50,7 @@ impl Halving {
     }
 
     /// The edge to visit next.
-    pub fn select(&mut self, tree: &Tree, utility: &Utility, settings: &Settings) -> usize {
+    pub fn select(&mut self, tree: &Tree, settings: &Settings) -> usize {
         loop {
             let behind = self
                 .alive
@@ -61,7 +60,7 @@ impl Halving {
             if let Some((_, edge)) = behind.filter(|&(visits, _)| visits < self.goal) {
                 return edge;
             }
-            let bonus = Bonus::new(tree, utility, settings);
+            let bonus = Bonus::new(tree, settings);
             let score = |edge: usize| self.draws[edge] + bonus.of(tree, edge);
             self.alive.sort_by(|&a, &b| score(b).total_cmp(&score(a)));
             self.alive.truncate((self.alive.len() / 2).max(2));
@@ -70,8 +69,8 @@ impl Halving {
     }
 
     /// The best of the most visited candidates.
-    pub fn choice(&self, tree: &Tree, utility: &Utility, settings: &Settings) -> Move {
-        let bonus = Bonus::new(tree, utility, settings);
+    pub fn choice(&self, tree: &Tree, settings: &Settings) -> Move {
+        let bonus = Bonus::new(tree, settings);
         let rank = |edge: usize| (visits(tree, edge), self.draws[edge] + bonus.of(tree, edge));
         let best = self
             .alive
@@ -83,8 +82,8 @@ impl Halving {
 }
 
 /// The probability of each of the root's edges under the improved policy.
-pub(crate) fn improved_policy(tree: &Tree, utility: &Utility, settings: &Settings) -> Vec<f32> {
-    let bonus = Bonus::new(tree, utility, settings);
+pub(crate) fn improved_policy(tree: &Tree, settings: &Settings) -> Vec<f32> {
+    let bonus = Bonus::new(tree, settings);
     let edges = tree.edges(ROOT).iter().enumerate();
     let mut policy: Vec<f32> =
         edges.map(|(index, edge)| logit(edge) + bonus.of(tree, index)).collect();
@@ -100,7 +99,7 @@ fn logit(edge: &Edge) -> f32 {
 }
 
 fn visits(tree: &Tree, edge: usize) -> u32 {
-    tree.children(ROOT).nth(edge).map_or(0, |(_, child)| child.totals.visits)
+    tree.branches(ROOT).nth(edge).map_or(0, |tried| tried.link.visits)
 }
 
 /// What a move's value adds to its logit: the paper's sigma of the completed Q.
@@ -111,21 +110,21 @@ struct Bonus {
 }
 
 impl Bonus {
-    fn new(tree: &Tree, utility: &Utility, settings: &Settings) -> Bonus {
+    fn new(tree: &Tree, settings: &Settings) -> Bonus {
         let root = tree.node(ROOT);
         let (mut weighted, mut mass, mut most) = (0.0, 0.0, 0);
-        for (edge, child) in tree.children(ROOT) {
+        for Branch { edge, link, estimate } in tree.branches(ROOT) {
             let prior = edge.prior.max(1e-20);
-            weighted -= prior * child.totals.utility();
+            weighted += prior * estimate.utility;
             mass += prior;
-            most = most.max(child.totals.visits);
+            most = most.max(link.visits);
         }
-        let simulations = (root.totals.visits - 1) as f32;
+        let simulations = (root.visits - 1) as f32;
         let searched = if most == 0 { 0.0 } else { simulations * weighted / mass };
-        let mixed = (utility.of(root.own, root.mover) + searched) / (1.0 + simulations);
+        let mixed = (root.own_utility + searched) / (1.0 + simulations);
 
         let range = if settings.stretch_values {
-            let utilities = tree.children(ROOT).map(|(_, child)| -child.totals.utility());
+            let utilities = tree.branches(ROOT).map(|tried| tried.estimate.utility);
             (utilities.clone().fold(mixed, f32::max) - utilities.fold(mixed, f32::min)).max(1e-6)
         } else {
             2.0
@@ -134,7 +133,7 @@ impl Bonus {
     }
 
     fn of(&self, tree: &Tree, edge: usize) -> f32 {
-        let child = tree.children(ROOT).nth(edge);
-        child.map_or(0.0, |(_, child)| self.scale * (-child.totals.utility() - self.mixed))
+        let tried = tree.branches(ROOT).nth(edge);
+        tried.map_or(0.0, |tried| self.scale * (tried.estimate.utility - self.mixed))
     }
 }

@@ -4,7 +4,7 @@ use rand::{Rng, RngExt};
 use rand_distr::Gamma;
 
 use crate::Settings;
-use crate::tree::{Edge, NodeId, ROOT, Tree, best_index};
+use crate::tree::{Branch, Edge, NodeId, ROOT, Tree, best_index};
 
 /// The edge of node `id` to follow, among those whose move is `allowed`.
 pub(crate) fn select(
@@ -14,24 +14,27 @@ pub(crate) fn select(
     allowed: impl Fn(&Edge) -> bool,
 ) -> usize {
     let node = tree.node(id);
-    let visits = (node.totals.visits + node.in_flight - 1) as f32;
+    let visits = (node.visits + node.in_flight - 1) as f32;
     let growth = 0.45 * (visits / 500.0).ln_1p();
     let exploration = (settings.exploration + growth) * (visits + 0.01).sqrt();
 
-    let tried = tree.children(id).map(|(edge, child)| {
-        if !allowed(edge) {
+    let tried = tree.branches(id).map(|Branch { edge, link, estimate }| {
+        if !allowed(&edge) {
             return f32::NEG_INFINITY;
         }
-        // A visit in flight counts as a loss until its answer comes.
-        let (done, waiting) = (child.totals.visits as f32, child.in_flight as f32);
-        let utility = (-child.totals.utility() * done - waiting) / (done + waiting);
-        utility + exploration * edge.prior / (1.0 + done + waiting)
+        // A visit in flight counts as a loss until its answer comes, on whichever line it came.
+        let (child, taken) = (tree.node(link.child), (link.visits + link.in_flight) as f32);
+        let waiting = if child.visits == 0 { 1.0 } else { link.in_flight as f32 / taken.max(1.0) };
+        estimate.utility * (1.0 - waiting) - waiting + exploration * edge.prior / (1.0 + taken)
     });
     let untried =
         tree.edges(id).get(usize::from(node.tried)).filter(|edge| allowed(edge)).map(|edge| {
-            let known: f32 = tree.children(id).map(|(edge, _)| edge.prior).sum();
+            let known: f32 = tree.branches(id).map(|tried| tried.edge.prior).sum();
+            // Until most of the policy is tried, the network's own view says more of the rest.
+            let parent =
+                node.own_utility + known * known * (node.estimate.utility - node.own_utility);
             let reduction = settings.first_play_reduction * if id == ROOT { 0.5 } else { 1.0 };
-            node.totals.utility() - reduction * known.sqrt() + exploration * edge.prior
+            parent - reduction * known.sqrt() + exploration * edge.prior
         });
     best_index(tried.chain(untried)).expect("an open node can pass")
 }

@@ -4,7 +4,7 @@ use kosumi_net::Value;
 use kosumi_rules::Move;
 use rand::seq::IndexedRandom;
 
-use crate::tree::{NodeId, ROOT, Totals};
+use crate::tree::{Branch, ROOT};
 use crate::{Method, Search, gumbel};
 
 /// A move that the root has searched.
@@ -31,7 +31,7 @@ impl Search {
     /// The move to play.
     pub fn choice(&mut self) -> Move {
         if self.settings.method == Method::Gumbel {
-            return self.halving.choice(&self.tree, &self.utility, &self.settings);
+            return self.halving.choice(&self.tree, &self.settings);
         }
         let candidates = self.candidates();
         let chosen = if self.settings.noise {
@@ -51,17 +51,17 @@ impl Search {
     pub fn candidates(&self) -> Vec<Candidate> {
         let searched = self
             .tree
-            .children(ROOT)
-            .filter(|(edge, child)| self.allows(edge) && child.totals.visits > 0);
+            .branches(ROOT)
+            .filter(|tried| self.allows(&tried.edge) && tried.link.visits > 0);
         let mut candidates: Vec<Candidate> = searched
-            .map(|(edge, child)| Candidate {
-                mv: edge.mv,
-                visits: child.totals.visits,
-                prior: edge.prior,
-                value: -child.totals.value(),
-                utility: -child.totals.utility(),
-                lower_bound: -child.totals.utility() - doubt(&child.totals),
-                line: self.line(edge.mv, edge.child),
+            .map(|tried| Candidate {
+                mv: tried.edge.mv,
+                visits: tried.link.visits,
+                prior: tried.edge.prior,
+                value: tried.estimate.value,
+                utility: tried.estimate.utility,
+                lower_bound: tried.estimate.utility - doubt(&tried),
+                line: self.line(tried),
             })
             .collect();
         candidates
@@ -74,30 +74,28 @@ impl Search {
         candidates
     }
 
-    fn line(&self, first: Move, node: NodeId) -> Vec<Move> {
-        let next = |&(_, node): &(Move, NodeId)| {
-            let most = self
-                .tree
-                .children(node)
-                .min_by_key(|(_, child)| std::cmp::Reverse(child.totals.visits));
-            most.map(|(edge, _)| (edge.mv, edge.child))
+    fn line(&self, first: Branch) -> Vec<Move> {
+        let next = |last: &Branch| {
+            self.tree
+                .branches(last.link.child)
+                .min_by_key(|tried| std::cmp::Reverse(tried.link.visits))
         };
-        std::iter::successors(Some((first, node)), next).map(|(mv, _)| mv).collect()
+        std::iter::successors(Some(first), next).map(|tried| tried.edge.mv).collect()
     }
 
     /// What the network should learn to play here, and the outlook if it did.
     pub fn improved_policy(&self) -> (Vec<(Move, f32)>, Value) {
         let (edges, root) = (self.tree.edges(ROOT), self.tree.node(ROOT));
         let policy = match self.settings.method {
-            Method::Gumbel => gumbel::improved_policy(&self.tree, &self.utility, &self.settings),
+            Method::Gumbel => gumbel::improved_policy(&self.tree, &self.settings),
             Method::Puct if root.tried == 0 => edges.iter().map(|edge| edge.prior).collect(),
             Method::Puct => {
-                let share = |visits: u32| visits as f32 / (root.totals.visits - 1) as f32;
-                let tried = self.tree.children(ROOT).map(|(_, child)| share(child.totals.visits));
+                let share = |visits: u32| visits as f32 / (root.visits - 1) as f32;
+                let tried = self.tree.branches(ROOT).map(|tried| share(tried.link.visits));
                 tried.chain(std::iter::repeat(0.0)).take(edges.len()).collect()
             }
         };
-        let searched = self.tree.children(ROOT).map(|(_, child)| -child.totals.value());
+        let searched = self.tree.branches(ROOT).map(|tried| tried.estimate.value);
         let values = searched.chain(std::iter::repeat(root.own)).zip(&policy);
         let mean =
             |part: fn(Value) -> f32| values.clone().map(|(value, share)| part(value) * share).sum();
@@ -112,17 +110,17 @@ impl Search {
 
     /// The mean outlook over all visits.
     pub fn value(&self) -> Value {
-        self.tree.node(ROOT).totals.value()
+        self.tree.node(ROOT).estimate.value
     }
 
     /// Their mean utility.
     pub fn utility(&self) -> f32 {
-        self.tree.node(ROOT).totals.utility()
+        self.tree.node(ROOT).estimate.utility
     }
 }
 
 /// Five standard errors. A few visits say little of their own variance, so it starts high.
-fn doubt(totals: &Totals) -> f32 {
-    let visits = totals.visits as f32;
-    5.0 * ((totals.variance() + 1.0 / (visits * visits)) / visits).sqrt()
+fn doubt(tried: &Branch) -> f32 {
+    let visits = tried.link.visits as f32;
+    5.0 * ((tried.estimate.variance() + 1.0 / (visits * visits)) / visits).sqrt()
 }

@@ -1,12 +1,12 @@
 //! One search: down to a leaf, out for an evaluation, and back up.
 
-use kosumi_net::{Evaluation, Value};
+use kosumi_net::{Evaluation, Query, Value};
 use kosumi_rules::{Game, Move, PointSet, Size};
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 
 use crate::gumbel::Halving;
-use crate::tree::{Edge, NodeId, ROOT, Tree};
+use crate::tree::{Edge, LinkId, Node, ROOT, Tree};
 use crate::utility::Utility;
 use crate::{Method, Settings, puct};
 
@@ -15,7 +15,7 @@ const RESULTS_AT_ONCE: usize = 2000;
 
 /// A position that waits for its evaluation.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Leaf(NodeId);
+pub struct Leaf(Vec<LinkId>);
 
 /// What a search needs next.
 #[derive(Debug, PartialEq, Eq)]
@@ -43,6 +43,8 @@ pub struct Search {
     settled: PointSet,
     /// Moves that the root was told to leave alone.
     barred: Vec<Move>,
+    /// The memory of the last path, for the next.
+    spare_path: Vec<LinkId>,
 }
 
 impl Search {
@@ -61,6 +63,7 @@ impl Search {
             budget: 0,
             settled: PointSet::EMPTY,
             barred: Vec::new(),
+            spare_path: Vec::new(),
         }
     }
 
@@ -90,16 +93,18 @@ impl Search {
     /// As [`Search::start`], for a `game` that has only moved on since the last search. A PUCT
     /// search without noise keeps what it knew of the new position, and counts it in `visits`.
     pub fn advance(&mut self, game: &Game, visits: u32) {
-        let reusable =
-            self.settings.method == Method::Puct && !self.settings.noise && self.barred.is_empty();
         let node = game.moves().skip(self.root_turn).try_fold(ROOT, |node, (_, mv)| {
-            self.tree.children(node).find(|(edge, _)| edge.mv == mv).map(|(edge, _)| edge.child)
+            self.tree.branches(node).find(|tried| tried.edge.mv == mv).map(|tried| tried.link.child)
         });
-        let Some(node) = node.filter(|&node| reusable && self.tree.node(node).is_open()) else {
+        // A node that was found by another line may have had other moves barred by the ko rule.
+        let is_sound =
+            |node: &Node| node.is_open() && node.key.is_some() && node.key == self.key(game);
+        let Some(node) = node.filter(|&id| self.barred.is_empty() && is_sound(self.tree.node(id)))
+        else {
             return self.start(game, visits);
         };
         self.aim_at(game, visits);
-        let expected = self.tree.node(node).totals.value().score;
+        let expected = self.tree.node(node).estimate.value.score;
         self.utility = Utility::new(&self.settings, self.size, game.to_move(), expected);
         self.tree = self.tree.subtree(node, &self.utility);
 
@@ -124,62 +129,75 @@ impl Search {
             let second_choice =
                 self.tree.edges(ROOT).iter().filter(|edge| self.allows(edge)).nth(1);
             let has_no_choice =
-                second_choice.is_none() && self.barred.is_empty() && root.totals.visits > 1;
-            let is_spent = root.totals.visits + root.in_flight >= self.budget || has_no_choice;
+                second_choice.is_none() && self.barred.is_empty() && root.visits > 1;
+            let is_spent = root.visits + root.in_flight >= self.budget || has_no_choice;
             if root.in_flight > 0 && (is_spent || self.settings.method == Method::Gumbel) {
                 return Step::Wait;
             }
             if is_spent {
                 return Step::Done;
             }
-            let leaf = self.descend(game);
-            if self.tree.node(leaf).in_flight > 0 {
-                game.rewind_to(self.root_turn);
-                return Step::Wait;
+            let mut path = std::mem::take(&mut self.spare_path);
+            self.descend(game, &mut path);
+            let node = *self.tree.node(self.tree.end_of(&path));
+            if node.visits == 0 && node.in_flight > 0 {
+                self.spare_path = path;
+                break;
             }
-            self.tree.reserve(leaf);
-            let node = self.tree.node(leaf);
-            let result = match node.totals.visits {
-                _ if leaf == ROOT => None,
-                0 => game.outcome().map(|outcome| Value::of_outcome(outcome, node.mover)),
-                _ => Some(node.own),
+            self.tree.reserve(&path);
+            let result = match game.outcome().filter(|_| !path.is_empty()) {
+                _ if node.visits > 0 => None,
+                Some(outcome) => Some(Value::of_outcome(outcome, node.mover)),
+                None => return Step::Evaluate(Leaf(path)),
             };
-            match result {
-                Some(value) => self.tree.back_up(leaf, value, &self.utility),
-                None => return Step::Evaluate(Leaf(leaf)),
-            }
+            self.tree.back_up(&path, result, &self.utility);
+            self.spare_path = path;
         }
         game.rewind_to(self.root_turn);
         Step::Wait
     }
 
-    fn descend(&mut self, game: &mut Game) -> NodeId {
+    /// Goes down to a new position, a finished one, or one that other lines have searched more.
+    fn descend(&mut self, game: &mut Game, path: &mut Vec<LinkId>) {
+        path.clear();
         let mut node = ROOT;
         while self.tree.node(node).is_open() {
-            let (index, is_sorted) = match (node, self.settings.method) {
-                (ROOT, Method::Gumbel) => {
-                    (self.halving.select(&self.tree, &self.utility, &self.settings), true)
-                }
+            let index = match (node, self.settings.method) {
+                (ROOT, Method::Gumbel) => self.halving.select(&self.tree, &self.settings),
                 (ROOT, _) => {
-                    (puct::select(&self.tree, ROOT, &self.settings, |edge| self.allows(edge)), true)
+                    puct::select(&self.tree, ROOT, &self.settings, |edge| self.allows(edge))
                 }
-                _ => (puct::select(&self.tree, node, &self.settings, |_| true), false),
+                _ => puct::select(&self.tree, node, &self.settings, |_| true),
             };
-            let edge = self.tree.follow(node, index, is_sorted);
-            game.play_unchecked(edge.mv);
-            node = edge.child;
+            game.play_unchecked(self.tree.edges(node)[index].mv);
+            let is_new = index == usize::from(self.tree.node(node).tried);
+            let key = is_new.then(|| self.key(game)).flatten();
+            path.push(self.tree.follow(node, index, node == ROOT, key));
+            let link = self.tree.link(path[path.len() - 1]);
+            node = link.child;
+            if link.visits + link.in_flight < self.tree.node(node).visits || game.ending().is_some()
+            {
+                return;
+            }
         }
-        node
+    }
+
+    /// What the present position of `game` shares a node by. A search that explores shares none.
+    /// With the turn in it, no line can come back to a node of its own.
+    fn key(&self, game: &Game) -> Option<u64> {
+        let shares = self.settings.method == Method::Puct && !self.settings.noise;
+        let turn = (game.turn() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        (shares && game.ending().is_none()).then(|| Query::new(game).key() ^ turn)
     }
 
     /// Gives the search the `evaluation` that it asked for.
-    pub fn answer(&mut self, Leaf(leaf): Leaf, evaluation: &Evaluation) {
-        if leaf == ROOT {
-            self.open_root(evaluation);
-        } else {
-            self.tree.open(leaf, evaluation.policy.iter().copied());
+    pub fn answer(&mut self, Leaf(path): Leaf, evaluation: &Evaluation) {
+        match self.tree.end_of(&path) {
+            ROOT => self.open_root(evaluation),
+            leaf => self.tree.open(leaf, evaluation.policy.iter().copied()),
         }
-        self.tree.back_up(leaf, evaluation.value, &self.utility);
+        self.tree.back_up(&path, Some(evaluation.value), &self.utility);
+        self.spare_path = path;
     }
 
     fn open_root(&mut self, evaluation: &Evaluation) {
@@ -211,7 +229,12 @@ impl Search {
 
     /// Completed visits, those kept from earlier searches included.
     pub fn visits(&self) -> u32 {
-        self.tree.node(ROOT).totals.visits
+        self.tree.node(ROOT).visits
+    }
+
+    /// The visits at which it is done.
+    pub fn budget(&self) -> u32 {
+        self.budget
     }
 
     /// The memory that the tree fills.

@@ -60,6 +60,7 @@ impl Settings {
         method: Method::Gumbel,
         noise: true,
         candidates: 8,
+        value_scale: 2.5,
         score_weight: 0.0,
         gain_weight: 0.4,
         gain_scale: 0.5,

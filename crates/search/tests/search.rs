@@ -93,7 +93,7 @@ fn gumbel_improves_on_the_prior_even_with_two_simulations() {
 fn the_policy_target_follows_the_formula() {
     let (priors, chances) = ([0.7, 0.3], [0.50, 0.52]);
     let (policy, value) = gumbel(3, 4, bandit(&priors, &chances)).improved_policy();
-    let odds = 0.3 / 0.7 * ((50.0 + 2.0) * 0.02_f32).exp();
+    let odds = 0.3 / 0.7 * ((50.0 + 2.0) * Settings::SELF_PLAY.value_scale * 0.02).exp();
     let second = policy.iter().find(|(mv, _)| Size::NINE.move_index(*mv) == 1).unwrap().1;
     assert!((second - odds / (1.0 + odds)).abs() < 1e-4, "{second}");
     assert!((value.win - (0.50 + 0.02 * second)).abs() < 1e-4);
@@ -145,7 +145,8 @@ fn scrambled(game: &Game) -> Evaluation {
 
 #[test]
 fn a_reused_tree_keeps_the_visits_and_values_of_the_move_played() {
-    let (mut game, mut search) = (empty(5), Search::new(Settings::MATCH, 0));
+    // No two lines meet on so open a board. Where they do, moving on also refreshes their values.
+    let (mut game, mut search) = (empty(9), Search::new(Settings::MATCH, 0));
     search.start(&game, 500);
     finish(&mut search, &mut game, scrambled);
     let best = search.candidates().remove(0);
@@ -199,9 +200,26 @@ fn signature() {
     assert_eq!(
         lines,
         [
-            "A5:72 E3:82 A7:70 C5:100 F1:147 D3:85 E6:48 F7:98",
-            "F2:11 C3:11 B3:11 B5:11 A6:11 G1:11 E4:11 D7:11",
-            "F6:16 E3:19 B2:27 G3:10 E4:9 D4:15 D1:17 G6:9"
+            "A5:94 A6:94 E1:104 F4:116 G5:50 A2:122 F5:57 G4:108",
+            "F6:11 A3:11 D4:11 E4:11 G1:11 D1:11 A4:11 D7:11",
+            "F6:15 A7:19 D3:16 B1:19 F4:20 A1:20 B7:49 C4:11"
         ]
     );
+}
+
+#[test]
+fn lines_that_transpose_share_one_evaluation() {
+    // Only four points are worth playing, so nearly every position has several ways to it.
+    let narrow = |game: &Game| {
+        let policy = moves(game).into_iter().take(4).map(|mv| (mv, 0.25)).collect();
+        Evaluation::new(policy, scrambled(game).value)
+    };
+    let (mut game, mut search) = (empty(9), Search::new(Settings::MATCH, 0));
+    let mut seen = std::collections::HashSet::new();
+    search.start(&game, 2000);
+    while let Step::Evaluate(leaf) = search.next(&mut game) {
+        assert!(seen.insert((Query::new(&game).key(), game.turn())));
+        search.answer(leaf, &narrow(&game));
+    }
+    assert!(search.visits() == 2000 && seen.len() < 1800, "{}", seen.len());
 }
