@@ -31,6 +31,7 @@ SEARCHES = [
     ("b10c128", 13, 300),
     ("b10c128", 19, 200),
 ]
+SAME_BATCH = ["--set", "train.batch=128"]
 LAYOUTS = ["channels_last", "contiguous"]
 # About where the default run's window ends, and ten times that.
 WINDOWS = (200_000, 2_000_000)
@@ -117,7 +118,7 @@ class Bench:
                 yield self.search_comparison(name, side, visits)
         if "train" in groups:
             for net, side in [("4x48", 9), ("6x96", 9), ("6x96", 19)]:
-                ours = partial(self.kosumi, "train", "--model", f"random:{net}", "--size", side)
+                ours = partial(self.kosumi, "train", "--model", f"random:{net}", "--size", side, *SAME_BATCH)
                 peer = {f"PyTorch, {layout}": partial(self.torch, net, side, layout) for layout in LAYOUTS}
                 yield Comparison(f"training, {net}, {side}x{side}", ours, peer)
         if "selfplay" in groups:

@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
 # Installs the programs that Kosumi is tested and measured against, into one folder:
 #
-#   bin/gnugo  bin/katago  bin/python (with pyarrow, onnxruntime and KaTrain)
-#   bin/node (with Sabaki's GTP controller)  bin/ruff  bin/mypy  bin/shellcheck
+#   bin/gnugo  bin/katago  bin/chromium  bin/python (with pyarrow, onnxruntime, TensorBoard and KaTrain)
+#   bin/node (with Sabaki's GTP controller)  bin/ruff  bin/mypy  bin/tsc  bin/shellcheck
 #   nets/b6c96.bin.gz  nets/b6c96.txt.gz  nets/b10c128.bin.gz  nets/b28c512.bin.gz
 #
 # Usage: scripts/install-peers.sh [--torch]     --torch adds PyTorch, for scripts/compare.py
-# The folder is $KOSUMI_PEERS, or else .peers. It needs micromamba, and GNU Go or apt-get.
+# The folder is $KOSUMI_PEERS, or else .peers. It needs micromamba, and apt-get or else GNU Go and Chromium.
 set -euo pipefail
 
 peers=${KOSUMI_PEERS:-$(dirname "$0")/../.peers}
@@ -18,13 +18,15 @@ if ! command -v micromamba >/dev/null; then
     exit 1
 fi
 
-if ! PATH=$PATH:/usr/games command -v gnugo >/dev/null; then
-    as_root=()
-    [ "$(id -u)" = 0 ] || as_root=(sudo)
-    "${as_root[@]}" apt-get update -q
-    "${as_root[@]}" apt-get install -qy gnugo
-fi
-ln -sf "$(PATH=$PATH:/usr/games command -v gnugo | xargs realpath)" "$peers/bin/gnugo"
+for program in gnugo chromium; do
+    if ! PATH=$PATH:/usr/games command -v $program >/dev/null; then
+        as_root=()
+        [ "$(id -u)" = 0 ] || as_root=(sudo)
+        "${as_root[@]}" apt-get update -q
+        "${as_root[@]}" apt-get install -qy --no-install-recommends $program
+    fi
+    ln -sf "$(PATH=$PATH:/usr/games command -v $program | xargs realpath)" "$peers/bin/$program"
+done
 
 conda_env() {
     local prefix=$peers/$1 action=create
@@ -44,8 +46,9 @@ ln -sf ../katago/var/katago/weights/kata1-b28c512nbt-s8209287936-d4596492266.bin
 packages=(python=3.12 pip pyarrow onnxruntime ruff mypy shellcheck nodejs)
 [ "${1:-}" != --torch ] || packages+=(pytorch-cpu)
 conda_env python "${packages[@]}"
-"$peers/python/bin/python" -m pip install -q --root-user-action ignore katrain==1.20.0
-PATH=$peers/python/bin:$PATH npm install --silent --prefix "$peers" @sabaki/gtp@3.0.0
+"$peers/python/bin/python" -m pip install -q --root-user-action ignore katrain==1.20.0 tensorboard==2.20.0 "setuptools<81"
+PATH=$peers/python/bin:$PATH npm install --silent --prefix "$peers" @sabaki/gtp@3.0.0 typescript@5.9.2
+ln -sf ../node_modules/.bin/tsc "$peers/bin/tsc"
 for tool in python node ruff mypy shellcheck; do
     ln -sf "../python/bin/$tool" "$peers/bin/$tool"
 done

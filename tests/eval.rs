@@ -2,7 +2,11 @@
 
 mod common;
 
-use common::{assert_fails, json, peer};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use common::{Folder, assert_fails, files_in, in_repository, json, peer, typed};
 
 fn ourselves() -> String {
     format!("gtp:'{}' gtp --model random:1x16 --visits 2 --threads 1", env!("CARGO_BIN_EXE_kosumi"))
@@ -150,5 +154,126 @@ fn a_strong_net_beats_gnu_go_which_leaves_dead_stones_on_the_board() {
             "1"
         ]);
         assert!(result["wins"].as_u64() >= Some(7) && result["forfeits"] == 0, "{rules}: {result}");
+    }
+}
+
+#[test]
+fn each_player_can_have_its_own_search() {
+    let folder = Folder::new();
+    folder.run("run", "--generations 12");
+    let [deep, shallow] = [48, 1].map(|visits| folder.path(&format!("run,visits={visits}")));
+    let mut command = typed("eval --size 5 --komi 20 --games 100 --seed 1 --json");
+    let result: serde_json::Value =
+        serde_json::from_slice(&command.args([deep, shallow]).output().unwrap().stdout).unwrap();
+    assert!(result["elo_low"].as_f64() > Some(0.0), "{result}");
+    assert_fails(words!["eval", "random:1x16,visit=3", "random"], 2, &["visit=3", "`,visits=N`"]);
+}
+
+#[test]
+fn every_net_of_a_run_meets_the_next_three_and_any_outsider() {
+    let folder = Folder::new();
+    folder.run("run", "--generations 5");
+    let all = folder.path("run@all,visits=2");
+    let result = json(words!["eval", all, "random", "--size", "5", "--games", "2"]);
+    let count = |key: &str| result[key].as_array().unwrap().len();
+    assert_eq!((count("ratings"), count("matches")), (7, 12 + 6));
+}
+
+#[test]
+fn a_tournament_in_a_folder_goes_on_to_the_result_of_one_that_never_stopped() {
+    let folder = Folder::new();
+    let play = |name: &str, games: &str, visits: &str| {
+        let mut command = typed("eval random:1x16 random:2x16 random --size 5 --seed 1 --json");
+        command.args(["--games", games, "--visits", visits, "--dir", &folder.path(name)]);
+        command.output().unwrap()
+    };
+    play("parts", "4", "2");
+    let (resumed, whole) = (play("parts", "10", "2"), play("whole", "10", "2"));
+    assert!(whole.status.success() && resumed.stdout == whole.stdout);
+    let files = files_in(Path::new(&folder.path("parts/games")), ".sgf");
+    assert_eq!(files.iter().map(|file| kosumi_sgf::load(file).unwrap().len()).sum::<usize>(), 30);
+    assert_eq!(
+        std::fs::read_to_string(folder.path("parts/results.csv")).unwrap().lines().count(),
+        4
+    );
+
+    let refused = String::from_utf8(play("parts", "10", "3").stderr).unwrap();
+    assert!(refused.contains("2 visits") && refused.contains("would now be"), "{refused}");
+    assert!(String::from_utf8(play("", "2", "2").stderr).unwrap().contains("not a tournament"));
+}
+
+#[test]
+fn a_stored_tournament_still_goes_on() {
+    let folder = Folder::new();
+    let stored = in_repository("tests/fixtures/tournament-v1.json");
+    std::fs::create_dir(folder.path("old")).unwrap();
+    std::fs::copy(stored, folder.path("old/tournament.json")).unwrap();
+    let file = folder.path("new.sgf");
+    let result = json(words![
+        "eval",
+        "random",
+        "random",
+        "--size",
+        "5",
+        "--games",
+        "6",
+        "--dir",
+        folder.path("old"),
+        "--sgf",
+        file
+    ]);
+    assert_eq!(
+        (result["games"].as_u64(), kosumi_sgf::load(Path::new(&file)).unwrap().len()),
+        (Some(6), 2)
+    );
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_hung_program_leaves_no_process_behind_after_a_forfeit_or_a_second_ctrl_c() {
+    for interrupts in [false, true] {
+        let folder = Folder::new();
+        let (ids, patience) = (folder.path("ids"), if interrupts { "100" } else { "1" });
+        let program = format!(
+            "gtp:sh -c 'while read c r; do if [ $c = genmove ]; then sleep 200 & echo $! > {ids}.new; mv {ids}.new {ids}; wait; fi; printf \"=\\n\\n\"; done'"
+        );
+        let mut command = typed("eval random --games 1 --threads 1");
+        command.args([&program, "--timeout", patience]).stdout(Stdio::null()).stderr(Stdio::null());
+        let mut child = command.spawn().unwrap();
+        folder.wait_for("ids");
+        while child.try_wait().unwrap().is_none() {
+            if interrupts {
+                let interrupt = format!("kill -INT {}", child.id());
+                Command::new("sh").args(["-c", &interrupt]).status().unwrap();
+            }
+            std::thread::sleep(Duration::from_millis(50));
+        }
+        assert_eq!(child.wait().unwrap().success(), !interrupts);
+        let stat = format!("/proc/{}/stat", std::fs::read_to_string(&ids).unwrap().trim());
+        let is_gone = |_| {
+            std::thread::sleep(Duration::from_millis(20));
+            std::fs::read_to_string(&stat).ok().is_none_or(|stat| stat.contains(") Z"))
+        };
+        assert!((0..500).any(is_gone), "{stat}");
+    }
+}
+
+#[test]
+#[ignore = "needs KataGo's nets"]
+fn a_net_resigns_a_hopeless_game_only_if_it_is_allowed_to() {
+    for (flags, resignations) in [("--resign", 2), ("", 0)] {
+        let (folder, net) = (Folder::new(), peer("nets/b6c96.bin.gz"));
+        let mut command = typed(&format!("eval --size 7 --komi 40 --games 2 --visits 2 {flags}"));
+        assert!(
+            command
+                .args([&net, &net])
+                .args(["--sgf", &folder.path("g.sgf")])
+                .output()
+                .unwrap()
+                .status
+                .success()
+        );
+        let games = std::fs::read_to_string(folder.path("g.sgf")).unwrap();
+        assert_eq!(games.matches("RE[W+R]").count(), resignations);
     }
 }

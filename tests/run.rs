@@ -3,59 +3,9 @@
 mod common;
 
 use std::path::Path;
-use std::process::{Command, Stdio};
-use std::time::Duration;
+use std::process::Command;
 
-use common::{Gtp, assert_fails, files_in, in_repository, json, kosumi, output, peer};
-use serde_json::Value;
-
-/// A run on 5x5 that makes a generation in a fraction of a second.
-const TINY: &str = "run.rows_per_generation = 600\ngame.size = 5\nnet.size = '2x16'\nselfplay.visits = 8\n\
-    train.batch = 32\ntrain.warmup_steps = 10\ngate.max_pairs = 4\ngate.visits = 4\n";
-
-struct Folder(tempfile::TempDir);
-
-impl Folder {
-    fn new() -> Folder {
-        let folder = Folder(tempfile::tempdir().unwrap());
-        std::fs::write(folder.path("tiny.toml"), TINY).unwrap();
-        folder
-    }
-
-    fn path(&self, name: &str) -> String {
-        self.0.path().join(name).to_str().unwrap().to_owned()
-    }
-
-    fn command(&self, name: &str, flags: &str) -> Command {
-        let mut command = kosumi(words![
-            "run",
-            self.path("tiny.toml"),
-            "--dir",
-            self.path(name),
-            "--seed",
-            "1",
-            "--threads",
-            "1",
-            "--json"
-        ]);
-        command.args(flags.split_whitespace());
-        command
-    }
-
-    fn run(&self, name: &str, flags: &str) -> Value {
-        let done = self.command(name, flags).output().unwrap();
-        assert!(done.status.success(), "{}", String::from_utf8_lossy(&done.stderr));
-        serde_json::from_slice(&done.stdout).unwrap()
-    }
-
-    fn wait_for(&self, name: &str) {
-        let appears = (0..6000).any(|_| {
-            std::thread::sleep(Duration::from_millis(10));
-            Path::new(&self.path(name)).exists()
-        });
-        assert!(appears, "{name} never appeared");
-    }
-}
+use common::{Folder, Gtp, files_in, in_repository, json, kosumi, output, peer};
 
 #[test]
 fn the_last_net_clearly_beats_the_first_under_area_and_territory_rules() {
@@ -70,65 +20,6 @@ fn the_last_net_clearly_beats_the_first_under_area_and_territory_rules() {
         ]);
         assert!(result["elo_low"].as_f64().unwrap() > 150.0, "{rules}: {result}");
     }
-}
-
-#[test]
-fn a_killed_run_resumes_to_the_very_net_of_one_that_was_left_alone() {
-    let folder = Folder::new();
-    let whole = folder.run("whole", "--generations 12");
-    let mut child =
-        folder.command("killed", "--generations 12").stderr(Stdio::null()).spawn().unwrap();
-    folder.wait_for("killed/rows/000003.parquet");
-    child.kill().unwrap();
-    child.wait().unwrap();
-    assert!(json(words!["status", folder.path("killed")])["generation"].as_u64().unwrap() < 12);
-
-    let resumed = json(words!["run", "--dir", folder.path("killed"), "--threads", "1"]);
-    for key in ["games", "rows", "steps", "generation", "best"] {
-        assert_eq!(resumed[key], whole[key], "{key}");
-    }
-    let [whole, resumed] = ["whole", "killed"]
-        .map(|run| std::fs::read(folder.path(&format!("{run}/nets/000012.safetensors"))).unwrap());
-    assert!(whole == resumed);
-    assert_eq!(
-        json(words!["run", "--dir", folder.path("killed")])["generation"],
-        12,
-        "the plan is finished"
-    );
-    assert_eq!(
-        json(words!["run", "--dir", folder.path("killed"), "--generations", "2"])["generation"],
-        14
-    );
-}
-
-#[test]
-#[cfg(unix)]
-fn a_live_run_is_not_shared_and_ctrl_c_ends_it_cleanly() {
-    let folder = Folder::new();
-    let child = folder
-        .command("run", "--minutes 10")
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
-    folder.wait_for("run/rows/000002.parquet");
-    assert_fails(words!["run", "--dir", folder.path("run")], 1, &["in use by another process"]);
-    assert!(
-        Command::new("sh")
-            .args(["-c", &format!("kill -INT {}", child.id())])
-            .status()
-            .unwrap()
-            .success()
-    );
-    let done = child.wait_with_output().unwrap();
-    let advice = String::from_utf8(done.stderr).unwrap();
-    assert!(
-        done.status.success()
-            && advice.contains("To go on")
-            && advice.contains("kosumi gtp --model"),
-        "{advice}"
-    );
-    assert_eq!(serde_json::from_slice::<Value>(&done.stdout).unwrap()["finished"], false);
 }
 
 #[test]
@@ -198,9 +89,47 @@ fn the_default_preset_spells_out_the_defaults() {
         json(words!["config", "smoke", "alphazero", folder.path("pinned.toml")]),
         json(words!["config", "--threads", "2"])
     );
-    let listing = String::from_utf8(output(words!["config"]).stdout).unwrap();
-    for (key, _) in listing.lines().skip(1).filter_map(|line| line.split_once('=')) {
-        assert!(preset.lines().any(|line| line.starts_with(key)), "configs/9x9.toml lacks {key}");
+}
+
+#[test]
+fn config_explains_every_setting_and_reads_back_the_same() {
+    let (folder, anchors) = (Folder::new(), r#"rating.anchors=["gtp:a \"b\" # c"]"#);
+    let command = words!["config", "alphazero", "--set", anchors, "--komi", "5.5", "--seed", "3"];
+    let listing = String::from_utf8(output(command).stdout).unwrap();
+    std::fs::write(folder.path("mine.toml"), listing.replace('\n', "\r\n")).unwrap();
+    let settings = json(command);
+    assert_eq!(json(words!["config", folder.path("mine.toml")]), settings);
+
+    let mut tables = vec![&settings];
+    while let Some(table) = tables.pop() {
+        for (key, value) in table.as_object().unwrap() {
+            let is_explained = |line: &str| {
+                line.trim_start_matches("# ").starts_with(&format!("{key} = "))
+                    && line.contains(" # ")
+            };
+            match value.is_object() {
+                true => tables.push(value),
+                false => {
+                    assert!(key == "format_version" || listing.lines().any(is_explained), "{key}")
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn every_command_has_an_example_and_is_completed() {
+    let help = String::from_utf8(output(words!["--help"]).stdout).unwrap();
+    let script = String::from_utf8(output(words!["completions", "bash"]).stdout).unwrap();
+    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1);
+    let commands =
+        listed.take_while(|line| !line.is_empty()).filter(|line| !line.starts_with("   "));
+    let names: Vec<_> = commands.filter_map(|line| line.split_whitespace().next()).collect();
+    assert!(names.len() > 15, "{help}");
+    for name in names.into_iter().filter(|&name| name != "help") {
+        let own = String::from_utf8(output(words![name, "--help"]).stdout).unwrap();
+        let examples = own.split_once("Examples:").map_or("", |(_, examples)| examples);
+        assert!(examples.contains(&format!("kosumi {name} ")) && script.contains(name), "{name}");
     }
 }
 
@@ -279,24 +208,6 @@ fn what_the_first_release_stored_still_opens_and_resumes() {
     let done = output(words!["run", "--dir", folder.path("run"), "--generations", "1"]);
     assert!(done.status.success() && !String::from_utf8_lossy(&done.stderr).contains("warning"));
     assert_eq!(json(words!["status", folder.path("run")])["generation"], 2);
-}
-
-#[test]
-fn a_damaged_shard_and_checkpoint_cost_only_themselves() {
-    let folder = Folder::new();
-    folder.run("run", "--generations 2");
-    for name in ["run/rows/000001.parquet", "run/checkpoints/000002.safetensors"] {
-        let bytes = std::fs::read(folder.path(name)).unwrap();
-        std::fs::write(folder.path(name), &bytes[..bytes.len() / 2]).unwrap();
-    }
-    let done = folder.command("run", "--generations 1").output().unwrap();
-    let warnings = String::from_utf8(done.stderr).unwrap();
-    assert!(
-        done.status.success()
-            && warnings.contains("000001.parquet")
-            && warnings.contains("000002.safetensors"),
-        "{warnings}"
-    );
 }
 
 #[test]

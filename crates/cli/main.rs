@@ -1,7 +1,9 @@
 //! The `kosumi` command: arguments, progress and exit codes.
 
 mod commands;
+mod display;
 mod engine_flags;
+mod help;
 mod options;
 mod terminal;
 
@@ -19,7 +21,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// A Go program that teaches itself. Start with `kosumi run`.
 #[derive(Parser)]
-#[command(version, max_term_width = 100, after_help = options::MODELS)]
+#[command(version, max_term_width = 100, after_help = help::with_models(help::KOSUMI))]
 struct Cli {
     #[command(subcommand)]
     command: Command,

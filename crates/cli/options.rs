@@ -2,23 +2,19 @@
 
 use std::fmt;
 use std::path::Path;
-use std::sync::Arc;
 use std::time::Duration;
 
 use clap::{Args, value_parser};
-use kosumi_evaluator::Contestant;
-use kosumi_net::{CpuNetwork, Kernel, Weights};
+use kosumi_net::{Kernel, Weights};
 use kosumi_pipeline::{Config, Overrides, load_model};
 use kosumi_player::Limit;
 use kosumi_rules::{Komi, Rules, Setup, Size};
 
 use crate::terminal::say;
 
-pub const MODELS: &str = "A MODEL is a run's folder (its best net; DIR@latest and DIR@12 name others), a checkpoint, \
-    a weights file of Kosumi's or KataGo's, or random:4x48.";
-
+pub const DEFAULT_PRESET: &str = include_str!("../../configs/9x9.toml");
 const PRESETS: [(&str, &str); 3] = [
-    ("9x9", include_str!("../../configs/9x9.toml")),
+    ("9x9", DEFAULT_PRESET),
     ("alphazero", include_str!("../../configs/alphazero.toml")),
     ("smoke", include_str!("../../configs/smoke.toml")),
 ];
@@ -159,21 +155,6 @@ pub fn add_preset(overrides: &mut Overrides, name: &str) -> anyhow::Result<()> {
             Err(Usage(format!("`{name}` is neither a preset ({known}) nor a file")).into())
         }
     }
-}
-
-/// A PLAYER: a model that searches up to `limit`, or a program that must answer within `patience`.
-pub fn contestant(
-    name: &str,
-    seed: u64,
-    limit: Limit,
-    patience: Duration,
-) -> anyhow::Result<Contestant> {
-    Ok(match name.strip_prefix("gtp:") {
-        Some(command_line) => Contestant::program(command_line, patience)?,
-        None => {
-            Contestant::network(name, Arc::new(CpuNetwork::new(load_model(name, seed)?)), limit)
-        }
-    })
 }
 
 /// Reads a count of 1 or more.

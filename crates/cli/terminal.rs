@@ -28,6 +28,7 @@ pub fn stop_flag() -> anyhow::Result<&'static AtomicBool> {
     static STOP: AtomicBool = AtomicBool::new(false);
     ctrlc::set_handler(|| {
         if STOP.swap(true, Ordering::Relaxed) {
+            kosumi_evaluator::end_programs();
             std::process::exit(1);
         }
         note("\nStopping; press Ctrl-C again to stop at once.");

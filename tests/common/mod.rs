@@ -14,6 +14,10 @@ macro_rules! words {
     ($($word:expr),* $(,)?) => { &[$(AsRef::<std::ffi::OsStr>::as_ref(&$word)),*] };
 }
 
+mod folder;
+#[allow(unused_imports, reason = "each test file uses a part")]
+pub use folder::Folder;
+
 pub fn kosumi(words: &[&OsStr]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_kosumi"));
     command.args(words).env_remove("KOSUMI_KERNEL");

@@ -1,22 +1,25 @@
 //! `kosumi eval`.
 
 use std::path::PathBuf;
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use clap::Args;
-use kosumi_evaluator::{Arena, Contestant, Elo, Score, Sprt, ratings};
-use kosumi_pipeline::stages::match_records;
+use indicatif::ProgressBar;
+use kosumi_evaluator::{Arena, Score, Sprt};
+use kosumi_pipeline::Terms;
+use kosumi_pipeline::sweep::Finding;
+use kosumi_pipeline::tournament::{Progress, Standings, Tournament};
 use kosumi_rules::Size;
 use serde_json::{Value, json};
 
-use crate::options::{GameFlags, Shared, Thinking, Usage, contestant, count, seconds};
+use crate::options::{GameFlags, Shared, Thinking, count, seconds};
 use crate::terminal::{bar, note, stop_flag};
 
 #[derive(Args)]
 pub struct Eval {
-    /// A MODEL, or a program, as in "gtp:gnugo --mode gtp"
-    #[arg(value_name = "PLAYER", required = true, num_args = 2..=64)]
+    /// A MODEL, which may have its own limits, as in "net.bin.gz,visits=50" or ",seconds=0.5"; every
+    /// net of a run, as DIR@all; a program, as in "gtp:gnugo --mode gtp"; or random
+    #[arg(value_name = "PLAYER", required = true)]
     players: Vec<String>,
     /// Games between each two players [default: 100, or at most 20000 with --sprt]
     #[arg(long, value_name = "N", value_parser = count)]
@@ -26,12 +29,21 @@ pub struct Eval {
     /// Stop once it is clear, with 5% errors, whether the first player is ELO0 or ELO1 stronger
     #[arg(long, value_name = "ELO0,ELO1", value_parser = sprt, allow_hyphen_values = true)]
     sprt: Option<Sprt>,
+    /// Each player meets only the next N [default: all, and 3 among the nets of DIR@all]
+    #[arg(long, value_name = "N", value_parser = count)]
+    span: Option<u32>,
+    /// Networks resign after three moves in a row with a chance under 2%
+    #[arg(long)]
+    resign: bool,
     /// Random moves that each pair of games begins with [default: 4, and fewer on small boards]
     #[arg(long, value_name = "N")]
     opening_moves: Option<u8>,
     /// Seconds that a program may take over one command before it forfeits the game
     #[arg(long, value_name = "S", default_value = "120", value_parser = seconds)]
     timeout: Duration,
+    /// Keep the scores, the games and a table in this folder; repeat the command to go on
+    #[arg(long, value_name = "DIR")]
+    dir: Option<PathBuf>,
     /// Save the games in this file
     #[arg(long, value_name = "FILE")]
     sgf: Option<PathBuf>,
@@ -50,52 +62,39 @@ fn sprt(text: &str) -> Result<Sprt, &'static str> {
 
 impl Eval {
     pub fn run(self, shared: &Shared) -> anyhow::Result<()> {
-        if self.sprt.is_some() && self.players.len() > 2 {
-            return Err(Usage("--sprt compares two players".into()).into());
-        }
         let games = self.games.unwrap_or(if self.sprt.is_some() { 20_000 } else { 100 });
         let mut arena = Arena::new(self.game.setup(Size::NINE)?, games, shared.seed());
         arena.opening_moves = self.opening_moves.map_or(arena.opening_moves, usize::from);
-        let players = self.players.iter().zip(0..).map(|(name, index)| {
-            contestant(name, arena.seed.wrapping_add(index), self.thinking.limit(), self.timeout)
-        });
-        let players = players.collect::<anyhow::Result<Vec<_>>>()?;
+        let mut terms = Terms::new(self.thinking.limit());
+        (terms.resign, terms.patience) = (self.resign, self.timeout);
+        let mut tournament = Tournament::new(self.players.clone(), terms, arena);
+        (tournament.span, tournament.test, tournament.folder) =
+            (self.span.map(|span| span as usize), self.sprt, self.dir.clone());
 
-        let (stop, mut matches, mut records) = (stop_flag()?, Vec::new(), String::new());
-        let pairings = (0..players.len()).flat_map(|a| (a + 1..players.len()).map(move |b| [a, b]));
-        for pairing in pairings.take_while(|_| !stop.load(Ordering::Relaxed)) {
-            let (bar, contestants) = (bar(games.into()), pairing.map(|index| &players[index]));
-            let played = arena.play(contestants, |score| {
-                bar.set_position(score.games().into());
-                bar.set_message(format!("{}/{}", score.points(), score.games()));
-                !stop.load(Ordering::Relaxed)
-                    && self.sprt.is_none_or(|test| test.decision(score).is_none())
-            })?;
-            bar.finish_and_clear();
-            for (report, number) in played.games.iter().zip(1..) {
-                let loser =
-                    contestants[usize::from(report.outcome.winner() == Some(report.first))].name();
-                report.forfeit.iter().for_each(|reason| {
-                    note(format_args!("warning: `{loser}` forfeits game {number}: {reason}"))
-                });
+        let bar = bar(0);
+        let standings = tournament.play(stop_flag()?, &|progress| show(progress, games, &bar))?;
+        bar.finish_and_clear();
+        let (json, text) = match standings.matches[..] {
+            [(pairing, score)] if standings.players.len() == 2 => {
+                self.describe_match(&standings, pairing, &score)
             }
-            records += &match_records(&played.games, contestants.map(Contestant::name));
-            matches.push((pairing, played.score));
-        }
-
-        let (json, text) = match matches[..] {
-            [(pairing, score)] if players.len() == 2 => self.describe_match(pairing, &score),
-            _ => self.describe_round_robin(&matches),
+            _ => self.describe_many(&standings),
         };
         shared.report(json, text)?;
         Ok(self
             .sgf
             .iter()
-            .try_for_each(|file| kosumi_store::write_file(file, records.as_bytes()))?)
+            .try_for_each(|file| kosumi_store::write_file(file, standings.records.as_bytes()))?)
     }
 
-    fn describe_match(&self, pairing: [usize; 2], score: &Score) -> (Value, String) {
-        let ([first, second], elo) = (pairing.map(|index| &self.players[index]), score.elo());
+    fn describe_match(
+        &self,
+        standings: &Standings,
+        pairing: [usize; 2],
+        score: &Score,
+    ) -> (Value, String) {
+        let ([first, second], elo) =
+            (pairing.map(|index| &standings.players[index].name), score.elo());
         let &Score { wins, losses, draws, no_results, forfeits, pairs, .. } = score;
         let mut json = json!({
             "players": [first, second], "games": score.games(), "wins": wins, "losses": losses, "draws": draws,
@@ -109,7 +108,7 @@ impl Eval {
                 text += &format!(" ({count} {kind})");
             }
         }
-        text += &format!("\n  {}", with_interval(elo));
+        text += &format!("\n  {elo}");
         if let Some(test) = self.sprt {
             let (verdict, words) = match test.decision(score) {
                 Some(true) => ("H1", "accepts the upper bound"),
@@ -125,18 +124,35 @@ impl Eval {
         (json, text)
     }
 
-    fn describe_round_robin(&self, matches: &[([usize; 2], Score)]) -> (Value, String) {
+    fn describe_many(&self, standings: &Standings) -> (Value, String) {
+        let described = |(pairing, score): &(_, _)| self.describe_match(standings, *pairing, score);
         let (results, mut lines): (Vec<_>, Vec<_>) =
-            matches.iter().map(|(pairing, score)| self.describe_match(*pairing, score)).unzip();
-        let rated = || self.players.iter().zip(ratings(self.players.len(), matches));
-        lines.push(format!("\nRatings, with {} at 0:", self.players[0]));
-        lines
-            .extend(rated().skip(1).map(|(name, elo)| format!("  {name}: {}", with_interval(elo))));
-        let ratings: Vec<_> = rated().map(|(name, elo)| json!({"player": name, "elo": elo.elo, "elo_low": elo.low, "elo_high": elo.high})).collect();
+            standings.matches.iter().map(described).unzip();
+        lines.push(format!("\n{}", standings.table()));
+        let rating = |Finding { name, elo, games, .. }: &Finding| json!({"player": name, "elo": elo.elo, "elo_low": elo.low, "elo_high": elo.high, "games": games});
+        let ratings: Vec<_> = standings.players.iter().map(rating).collect();
         (json!({"matches": results, "ratings": ratings}), lines.join("\n"))
     }
 }
 
-fn with_interval(Elo { elo, low, high }: Elo) -> String {
-    format!("{elo:+.0} Elo (95% interval {low:+.0} to {high:+.0})")
+/// Moves the `bar` of a tournament whose matches have so many games `each`, and tells of forfeits.
+fn show(progress: Progress, each: u32, bar: &ProgressBar) {
+    let Progress { place: (number, matches), names, score, games, .. } = progress;
+    bar.set_length(matches as u64 * u64::from(each));
+    bar.set_position(number as u64 * u64::from(each) + u64::from(score.games()));
+    bar.set_message(format!(
+        "{}/{} for {} against {}",
+        score.points(),
+        score.games(),
+        names[0],
+        names[1]
+    ));
+    for (report, number) in games.iter().zip(score.games() + 1 - games.len() as u32..) {
+        let loser = names[usize::from(report.outcome.winner() == Some(report.first))];
+        if let Some(reason) = &report.forfeit {
+            bar.suspend(|| {
+                note(format_args!("warning: `{loser}` forfeits game {number}: {reason}"))
+            });
+        }
+    }
 }

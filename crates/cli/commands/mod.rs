@@ -1,11 +1,14 @@
 //! One file for each command.
 
 mod bench;
+mod completions;
+mod config;
 mod engine;
 mod eval;
 mod export;
 mod features;
 mod play;
+mod report;
 mod run;
 mod selfplay;
 mod sgf;
@@ -16,49 +19,60 @@ mod train;
 use clap::Subcommand;
 
 use crate::engine_flags::EngineFlags;
-use crate::options::{MODELS, Shared};
+use crate::help;
+use crate::options::Shared;
 
 #[derive(Subcommand)]
 pub enum Command {
     /// Learn Go: self-play, training and gating matches in turn
-    #[command(after_help = MODELS)]
+    #[command(after_help = help::with_models(help::RUN))]
     Run(run::Run),
     /// Show where a run stands
+    #[command(after_help = help::STATUS)]
     Status(status::Status),
-    /// Print every setting, as a run with these presets would have it
+    /// Write a run's ratings, losses, lessons and games to DIR/report.html
+    #[command(after_help = help::REPORT)]
+    Report(report::Report),
+    /// Print every setting with its meaning, as a run with these presets would have it
+    #[command(after_help = help::CONFIG)]
     Config(run::Choices),
     /// Play a game against a network, in the terminal
-    #[command(after_help = MODELS)]
+    #[command(after_help = help::with_models(help::PLAY))]
     Play(play::Play),
     /// Play over the Go Text Protocol, as Go programs and servers expect
-    #[command(after_help = MODELS)]
+    #[command(after_help = help::with_models(help::GTP))]
     Gtp(EngineFlags),
     /// Answer JSON queries about games, as KaTrain expects
-    #[command(after_help = MODELS)]
+    #[command(after_help = help::with_models(help::ANALYSIS))]
     Analysis(EngineFlags),
-    /// Play a match, or a round robin
-    #[command(after_help = MODELS)]
+    /// Play a match, or rate many players
+    #[command(after_help = help::with_models(help::EVAL))]
     Eval(eval::Eval),
     /// Train variants of the settings for equal budgets, and rate them
-    #[command(after_help = sweep::EXAMPLES)]
+    #[command(after_help = help::with_models(help::SWEEP))]
     Sweep(sweep::Sweep),
     /// Read and count game records
     #[command(subcommand)]
+    #[command(after_help = help::with_models(help::SGF))]
     Sgf(sgf::Sgf),
     /// Play games against itself, into rows and records
-    #[command(after_help = MODELS)]
+    #[command(after_help = help::with_models(help::SELFPLAY))]
     Selfplay(selfplay::Selfplay),
     /// Train a network on folders of rows
-    #[command(after_help = MODELS)]
+    #[command(after_help = help::with_models(help::TRAIN))]
     Train(train::Train),
     /// Write a model's weights to one file
-    #[command(after_help = MODELS)]
+    #[command(after_help = help::with_models(help::EXPORT))]
     Export(export::Export),
     /// Write the network's inputs for a record, as NumPy arrays
+    #[command(after_help = help::FEATURES)]
     Features(features::Features),
     /// Measure throughput
-    #[command(after_help = MODELS)]
+    #[command(after_help = help::with_models(help::BENCH))]
     Bench(bench::Bench),
+    /// Print a script that completes these commands in a shell
+    #[command(after_help = help::COMPLETIONS)]
+    Completions(completions::Completions),
 }
 
 impl Command {
@@ -66,7 +80,8 @@ impl Command {
         match self {
             Command::Run(command) => command.run(shared),
             Command::Status(command) => command.run(shared),
-            Command::Config(command) => command.print(shared),
+            Command::Report(command) => command.run(shared),
+            Command::Config(choices) => config::print(&choices, shared),
             Command::Play(command) => command.run(shared),
             Command::Gtp(flags) => engine::gtp(flags, shared),
             Command::Analysis(flags) => engine::analysis(flags, shared),
@@ -78,6 +93,7 @@ impl Command {
             Command::Export(command) => command.run(shared),
             Command::Features(command) => command.run(shared),
             Command::Bench(command) => command.run(shared),
+            Command::Completions(command) => command.run(),
         }
     }
 }

@@ -1,13 +1,13 @@
-//! `kosumi run` and `kosumi config`.
+//! `kosumi run`.
 
 use std::path::{Path, PathBuf};
 
 use clap::{Args, value_parser};
-use indicatif::ProgressBar;
-use kosumi_pipeline::{Budget, Config, Event, Metrics, Overrides, Phase, State};
+use kosumi_pipeline::{Budget, Config, Error, Event, Overrides, State, write_report};
 
+use crate::display::Display;
 use crate::options::{GameFlags, Settings, Shared, count, positive};
-use crate::terminal::{bar, clock_time, note, quoted, stop_flag};
+use crate::terminal::{note, quoted, stop_flag};
 
 #[derive(Args)]
 pub struct Run {
@@ -56,29 +56,32 @@ impl Choices {
         overrides.plan(&bounds.into_iter().flatten().collect::<Vec<_>>());
         Ok(overrides)
     }
-
-    pub fn print(self, shared: &Shared) -> anyhow::Result<()> {
-        let config = self.overrides(shared)?.for_new_run(rayon::current_num_threads())?;
-        shared.report(
-            serde_json::from_str(&serde_json::to_string(&config)?)?,
-            config.to_toml().trim_end(),
-        )
-    }
 }
 
 impl Run {
     pub fn run(self, shared: &Shared) -> anyhow::Result<()> {
         let (overrides, stop) = (self.choices.overrides(shared)?, stop_flag()?);
-        let (folder, bar) = (self.dir.unwrap_or_else(fresh_folder), bar(1000));
-        let listener = |event: Event| show(event, &bar);
+        let (folder, display) = (self.dir.unwrap_or_else(fresh_folder), Display::new());
+        let listener = |event: Event| display.show(event);
         let run = kosumi_pipeline::Run::open(&folder, &overrides, self.from.as_deref(), &listener)?;
         let config = run.config().clone();
         note(introduction(&folder, &config, run.state()));
-        let state = run.work(stop)?;
-        bar.finish_and_clear();
+        display.recall(run.history());
+        let (state, name) = (run.work(stop), quoted(folder.display()));
+        display.finish();
+        if let Err(Error::Store(_)) = state {
+            note(format_args!(
+                "Every finished generation is safe. Once the error below is mended:\n  kosumi run --dir {name}"
+            ));
+        }
+        let state = state?;
 
         super::status::report(&folder, &state, shared)?;
-        let (name, game) = (quoted(folder.display()), config.game);
+        match write_report(&folder) {
+            Ok(file) => note(format_args!("\nIts report:\n  {}", file.display())),
+            Err(error) => note(format_args!("warning: there is no report: {error}")),
+        }
+        let game = config.game;
         if !state.plan.finished {
             note(format_args!("\nTo go on:\n  kosumi run --dir {name}"));
         }
@@ -122,46 +125,4 @@ fn introduction(folder: &Path, config: &Config, state: &State) -> String {
         if bounds.is_empty() { "as long as you like".into() } else { bounds.join(" or ") },
         quoted(&folder),
     )
-}
-
-fn show(event: Event, bar: &ProgressBar) {
-    match event {
-        Event::Progress { generation, phase, done, seconds_left, .. } if !bar.is_hidden() => {
-            let phase = match phase {
-                Phase::SelfPlay => "self-play",
-                Phase::Training => "training",
-                _ => "gate",
-            };
-            let left = seconds_left
-                .map_or(String::new(), |seconds| format!(", {} left", clock_time(seconds)));
-            bar.set_position((done * 1000.0) as u64);
-            bar.set_message(format!("generation {generation}: {phase}{left}"));
-        }
-        Event::Generation(metrics) => bar.suspend(|| note(summary(metrics))),
-        Event::Notice(text) => bar.suspend(|| note(format_args!("warning: {text}"))),
-        _ => {}
-    }
-}
-
-fn summary(metrics: &Metrics) -> String {
-    let mut text = format!(
-        "{} generation {}: {} games at {:.1}/s, {} steps at {:.0} samples/s, loss: policy {:.2}, value {:.2}",
-        clock_time(metrics.seconds),
-        metrics.generation,
-        metrics.games,
-        metrics.games as f64 / metrics.selfplay_seconds,
-        metrics.steps,
-        metrics.samples as f64 / metrics.train_seconds,
-        metrics.loss.policy,
-        metrics.loss.value,
-    );
-    if let Some(gate) = metrics.gate {
-        let verdict = if gate.passed { "is the new best" } else { "fails" };
-        let (points, games) = (gate.score.points(), gate.score.games());
-        text += &format!(
-            "\n        gate: net {} scores {points}/{games} against net {} and {verdict}",
-            gate.candidate, gate.incumbent
-        );
-    }
-    text
 }

@@ -12,7 +12,8 @@ use kosumi_rules::{
 use kosumi_sgf::Record;
 use serde_json::{Value, json};
 
-use crate::options::{MODELS, Shared, Usage, count};
+use crate::help;
+use crate::options::{Shared, Usage, count};
 use crate::terminal::note;
 
 #[derive(Subcommand)]
@@ -23,7 +24,7 @@ pub enum Sgf {
         file: PathBuf,
     },
     /// Count the last position of each game in a file
-    #[command(after_help = MODELS)]
+    #[command(after_help = help::with_models(help::SGF))]
     Score(Score),
 }
 

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use kosumi_pipeline::{State, Work};
-use serde_json::json;
+use kosumi_pipeline::{History, State, Work};
+use serde_json::{Value, json};
 
 use crate::options::Shared;
-use crate::terminal::clock_time;
+use crate::terminal::{clock_time, note};
 
 #[derive(Args)]
 pub struct Status {
@@ -22,21 +22,34 @@ impl Status {
 }
 
 pub fn report(folder: &Path, state: &State, shared: &Shared) -> anyhow::Result<()> {
+    let (json, text) = describe(folder, state)?;
+    shared.report(json, text)
+}
+
+pub fn describe(folder: &Path, state: &State) -> anyhow::Result<(Value, String)> {
     let &State {
         generation, best, games, rows, evaluations, steps, samples, seconds, plan, ..
     } = state;
     let progress = if plan.finished { 1.0 } else { plan.progress(state.work()) };
-    let standing = match plan.finished {
+    let standing: String = match plan.finished {
         true => "its plan is finished".into(),
         false if plan.budget == Work::default() => "its plan is open-ended".into(),
         _ => format!("{:.0}% of its plan is done", 100.0 * progress),
     };
+    let history = History::read(folder, state)?;
+    history.damage().iter().for_each(|text| note(format_args!("warning: {text}")));
+    let warnings: Vec<_> = history.warnings().iter().map(ToString::to_string).collect();
+    let (rating, left) = (history.rating(), plan.left(state.work()).seconds);
+    let left = (left.is_finite() && !plan.finished).then_some(left);
+    let standing =
+        standing + &left.map_or(String::new(), |left| format!(", {} left", clock_time(left)));
     let json = json!({
         "dir": folder.to_string_lossy(), "generation": generation, "best": best, "games": games, "rows": rows,
         "evaluations": evaluations, "steps": steps, "samples": samples, "seconds": seconds,
-        "progress": progress, "finished": plan.finished,
+        "progress": progress, "finished": plan.finished, "seconds_left": left,
+        "rating": rating, "warnings": warnings, "origins": state.origins,
     });
-    let lines = [
+    let mut lines = vec![
         format!(
             "{}: generation {generation} after {} of work; {standing}",
             folder.display(),
@@ -46,5 +59,8 @@ pub fn report(folder: &Path, state: &State, shared: &Shared) -> anyhow::Result<(
         format!("  self-play  {games} games, {rows} rows, {evaluations} evaluations"),
         format!("  training   {steps} steps, {samples} samples"),
     ];
-    shared.report(json, lines.join("\n"))
+    lines.extend(rating.map(|rating| format!("  rating     {rating}")));
+    lines.extend(state.origins.last().map(|origin| format!("  made by    {origin}")));
+    lines.extend(warnings.iter().map(|warning| format!("  warning    {warning}")));
+    Ok((json, lines.join("\n")))
 }

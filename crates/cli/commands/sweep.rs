@@ -1,25 +1,19 @@
 //! `kosumi sweep`.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use clap::{Args, value_parser};
 use indicatif::ProgressBar;
 use kosumi_pipeline::sweep::{self, Design, Finding, SweepEvent};
-use kosumi_pipeline::{Event, Overrides};
+use kosumi_pipeline::{Event, Overrides, Terms};
 use kosumi_player::Limit;
 use serde_json::{Value, json};
 
 use super::run::Choices;
-use crate::options::{Shared, Usage, add_preset, contestant, count};
+use crate::options::{Shared, Usage, add_preset, count};
 use crate::terminal::{bar, note, stop_flag};
 
 const MAX_VARIANTS: usize = 200;
-const PATIENCE: Duration = Duration::from_secs(120);
-
-pub const EXAMPLES: &str = "Examples:
-  kosumi sweep --dir rates --minutes 5 --vary train.rate=0.001,0.01
-  kosumi sweep --dir baseline --rows 200000 --variant alphazero --anchor 'gtp:gnugo --mode gtp'";
 
 #[derive(Args)]
 pub struct Sweep {
@@ -67,7 +61,7 @@ impl Sweep {
         (sweep.jobs, sweep.games, sweep.anchor_games) =
             (self.jobs as usize, self.games, self.anchor_games);
         for name in &self.anchor {
-            sweep.anchors.push(contestant(name, 0, limit, PATIENCE)?);
+            sweep.anchors.push(Terms::new(limit).contestant(name, 0)?);
         }
 
         let bar = bar(1);

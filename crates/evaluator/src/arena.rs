@@ -7,7 +7,7 @@ use kosumi_rules::{ByColor, Color, Setup};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
-use crate::contestant::Seat;
+use crate::seat::Seat;
 use crate::{Contestant, ContestantError, GameReport, Score, game};
 
 /// The terms of a match.
@@ -37,7 +37,7 @@ pub struct Match {
 
 #[derive(Default)]
 struct Ledger {
-    played: Match,
+    score: Score,
     started: u32,
     /// Pairs that wait for an earlier one. Counting them first would favour short games.
     early: BTreeMap<u32, Vec<GameReport>>,
@@ -62,20 +62,37 @@ impl Arena {
         contestants: [&Contestant; 2],
         goes_on: impl Fn(&Score) -> bool + Sync,
     ) -> Result<Match, ContestantError> {
-        let ledger = Mutex::new(Ledger::default());
+        let games = Mutex::new(Vec::new());
+        let score = self.resume(contestants, Score::default(), |score, pair| {
+            lock(&games).extend_from_slice(pair);
+            goes_on(score)
+        })?;
+        Ok(Match { score, games: std::mem::take(&mut lock(&games)) })
+    }
+
+    /// As [`Arena::play`], for a match that already has a `score`, which it returns grown. It keeps
+    /// no games: `goes_on` sees those of each pair, in order.
+    pub fn resume(
+        &self,
+        contestants: [&Contestant; 2],
+        score: Score,
+        goes_on: impl Fn(&Score, &[GameReport]) -> bool + Sync,
+    ) -> Result<Score, ContestantError> {
+        let started = score.games().div_ceil(2);
+        let ledger = Mutex::new(Ledger { score, started, ..Ledger::default() });
         let results = rayon::broadcast(|_| {
             self.work(contestants, &ledger, &goes_on)
                 .inspect_err(|_| lock(&ledger).is_closed = true)
         });
         results.into_iter().collect::<Result<(), _>>()?;
-        Ok(std::mem::take(&mut lock(&ledger).played))
+        Ok(lock(&ledger).score)
     }
 
     fn work(
         &self,
         contestants: [&Contestant; 2],
         ledger: &Mutex<Ledger>,
-        goes_on: impl Fn(&Score) -> bool,
+        goes_on: impl Fn(&Score, &[GameReport]) -> bool,
     ) -> Result<(), ContestantError> {
         let mut seats = [None, None];
         loop {
@@ -122,20 +139,24 @@ impl Ledger {
         Some(pair)
     }
 
-    fn enter(&mut self, pair: u32, games: Vec<GameReport>, goes_on: impl Fn(&Score) -> bool) {
+    fn enter(
+        &mut self,
+        pair: u32,
+        games: Vec<GameReport>,
+        goes_on: impl Fn(&Score, &[GameReport]) -> bool,
+    ) {
         self.early.insert(pair, games);
-        let Match { score, games: counted } = &mut self.played;
+        let score = &mut self.score;
         while !self.is_closed
             && let Some(games) = self.early.remove(&score.games().div_ceil(2))
         {
             score.add_pair(games.iter().map(|report| (report.first, report.outcome)));
             score.forfeits += games.iter().filter(|report| report.forfeit.is_some()).count() as u32;
-            counted.extend(games);
-            self.is_closed = !goes_on(score);
+            self.is_closed = !goes_on(score, &games);
         }
     }
 }
 
-fn lock(ledger: &Mutex<Ledger>) -> MutexGuard<'_, Ledger> {
-    ledger.lock().expect("no thread panicked")
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().expect("no thread panicked")
 }

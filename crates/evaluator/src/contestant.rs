@@ -5,11 +5,13 @@ use std::time::Duration;
 
 use kosumi_net::Network;
 use kosumi_player::{Limit, Options, Player};
-use kosumi_rules::{Game, Move, PointSet, Setup};
+use kosumi_rules::Setup;
+use rand::SeedableRng;
 
 use crate::program::Program;
+use crate::seat::{Dice, Searcher, Seat};
 
-/// A network or a program. Each thread of a match makes its own instance.
+/// A network, a program or random play. Each thread of a match makes its own instance.
 #[derive(Clone)]
 pub struct Contestant {
     name: String,
@@ -18,7 +20,8 @@ pub struct Contestant {
 
 #[derive(Clone)]
 enum Kind {
-    Network(Arc<dyn Network>, Limit),
+    Network { network: Arc<dyn Network>, limit: Limit, resigns: bool },
+    Random,
     Program(Vec<String>, Duration),
 }
 
@@ -33,7 +36,25 @@ pub struct ContestantError {
 impl Contestant {
     /// A network that searches each move up to `limit`, and never resigns.
     pub fn network(name: impl Into<String>, network: Arc<dyn Network>, limit: Limit) -> Contestant {
-        Contestant { name: name.into(), kind: Kind::Network(network, limit) }
+        Contestant { name: name.into(), kind: Kind::Network { network, limit, resigns: false } }
+    }
+
+    /// The same, except that a network resigns after three moves in a row with a chance under 2%.
+    pub fn resigning(mut self) -> Contestant {
+        if let Kind::Network { resigns, .. } = &mut self.kind {
+            *resigns = true;
+        }
+        self
+    }
+
+    /// The same under another `name`.
+    pub fn named(self, name: impl Into<String>) -> Contestant {
+        Contestant { name: name.into(), ..self }
+    }
+
+    /// Any legal move that does not fill one of its own eyes.
+    pub fn random() -> Contestant {
+        Contestant { name: "random".into(), kind: Kind::Random }
     }
 
     /// A GTP program. Its `command_line` is split as a shell would split it, but no shell runs it.
@@ -59,7 +80,8 @@ impl Contestant {
         self.sit(&mut None, setup, 0).map(drop)
     }
 
-    pub(crate) fn is_program(&self) -> bool {
+    /// Whether it is another program.
+    pub fn is_program(&self) -> bool {
         matches!(self.kind, Kind::Program(..))
     }
 
@@ -72,12 +94,14 @@ impl Contestant {
     ) -> Result<&'a mut dyn Seat, ContestantError> {
         let fail = |reason| ContestantError { name: self.name.clone(), reason };
         let mut ready: Box<dyn Seat> = match (&self.kind, seat.take()) {
-            (Kind::Network(network, limit), _) => {
+            (&Kind::Network { ref network, limit, resigns }, _) => {
                 let mut options = Options::new(1, seed);
                 options.cache_entries =
                     options.cache_entries.min(limit.visits.saturating_mul(16) as usize);
-                Box::new(Searcher { player: Player::new(&**network, options), limit: *limit })
+                let player = Player::new(&**network, options);
+                Box::new(Searcher { player, limit, resigns, hopeless_moves: 0 })
             }
+            (Kind::Random, _) => Box::new(Dice(SeedableRng::seed_from_u64(seed))),
             (Kind::Program(..), Some(running)) => running,
             (Kind::Program(words, patience), None) => {
                 Box::new(Program::start(words, *patience).map_err(fail)?)
@@ -85,39 +109,5 @@ impl Contestant {
         };
         ready.begin(setup).map_err(fail)?;
         Ok(&mut **seat.insert(ready))
-    }
-}
-
-pub(crate) enum Action {
-    Play(Move),
-    Resign,
-}
-
-/// A contestant at the board. An error says how it failed.
-pub(crate) trait Seat {
-    fn begin(&mut self, setup: &Setup) -> Result<(), String>;
-
-    fn act(&mut self, game: &Game) -> Result<Action, String>;
-
-    /// Its opinion of a finished game, if it has one.
-    fn dead_stones(&mut self, game: &Game) -> Result<Option<PointSet>, String>;
-}
-
-struct Searcher {
-    player: Player,
-    limit: Limit,
-}
-
-impl Seat for Searcher {
-    fn begin(&mut self, _: &Setup) -> Result<(), String> {
-        Ok(())
-    }
-
-    fn act(&mut self, game: &Game) -> Result<Action, String> {
-        Ok(Action::Play(self.player.choose(game, self.limit)))
-    }
-
-    fn dead_stones(&mut self, game: &Game) -> Result<Option<PointSet>, String> {
-        Ok(Some(self.player.survey(game).dead))
     }
 }

@@ -5,7 +5,7 @@ use kosumi_rules::{ByColor, Color, Count, Ending, Game, Move, Outcome, Phase, Se
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IteratorRandom;
 
-use crate::contestant::{Action, Seat};
+use crate::seat::{Action, Seat};
 
 /// A game is adjudicated after this many moves for each point of the board.
 const MOVES_PER_POINT: usize = 3;

@@ -21,14 +21,17 @@
 
 mod arena;
 mod contestant;
+mod family;
 mod game;
 mod program;
 mod ratings;
 mod score;
+mod seat;
 mod sprt;
 
 pub use arena::{Arena, Match};
 pub use contestant::{Contestant, ContestantError};
+pub use family::end_programs;
 pub use game::GameReport;
 pub use ratings::ratings;
 pub use score::{Elo, Score};

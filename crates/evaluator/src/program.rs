@@ -9,12 +9,14 @@ use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 use tokio::runtime::Runtime;
 use tokio::time::timeout;
 
-use crate::contestant::{Action, Seat};
+use crate::family::Family;
+use crate::seat::{Action, Seat};
 
 const MAX_REPLY_BYTES: u64 = 1 << 20;
 
 pub(crate) struct Program {
     child: Child,
+    _family: Family,
     input: ChildStdin,
     output: BufReader<ChildStdout>,
     patience: Duration,
@@ -36,14 +38,20 @@ impl Program {
             .args(&words[1..])
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
-            .stderr(Stdio::null())
-            .kill_on_drop(true);
-        let mut child = runtime
-            .block_on(async { command.spawn() })
+            .stderr(Stdio::null());
+        let (mut child, _family) = runtime
+            .block_on(async { Family::start(&mut command) })
             .map_err(|error| format!("it cannot be started: {error}"))?;
         let (input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
-        let mut program =
-            Program { child, input, output: BufReader::new(output), patience, told: 0, runtime };
+        let mut program = Program {
+            child,
+            _family,
+            input,
+            output: BufReader::new(output),
+            patience,
+            told: 0,
+            runtime,
+        };
         program
             .demand("protocol_version")
             .map_err(|reason| format!("{reason}; run it by hand to see its messages"))?;

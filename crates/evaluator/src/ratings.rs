@@ -1,22 +1,31 @@
-//! Bradley-Terry ratings for a round robin.
+//! Bradley-Terry ratings from any set of matches.
 
 use crate::score::{Z, expected};
 use crate::{Elo, Score};
 
 const ELO_PER_LOGIT: f64 = 400.0 / std::f64::consts::LN_10;
+/// Imaginary games that tie every player to the first, so that one with no others has a rating.
+const TETHER: f64 = 1e-4;
+/// Imaginary pairs of independent games, which keep a few like pairs from narrowing an interval.
+const PLAIN_PAIRS: f64 = 20.0;
 
 /// The likeliest ratings of `players`, relative to player 0, given `matches` between them by index.
-/// Each is given one imaginary draw, shared among all others, which keeps a clean sweep finite.
+/// Each player is given at most one imaginary draw, shared among its matches, which keeps a clean
+/// sweep finite.
 pub fn ratings(players: usize, matches: &[([usize; 2], Score)]) -> Vec<Elo> {
-    let played =
-        matches.iter().map(|&(pair, score)| (pair, f64::from(score.games()), score.points()));
-    let share = 1.0 / (players as f64 - 1.0);
-    let imagined = (0..players).flat_map(|a| (0..a).map(move |b| ([a, b], share, share / 2.0)));
+    let mut met = vec![0.0; players];
+    matches.iter().flat_map(|(pairing, _)| pairing).for_each(|&player| met[player] += 1.0);
+    let played = matches.iter().map(|&([a, b], score)| {
+        let draws = 1.0 / f64::max(met[a], met[b]);
+        ([a, b], f64::from(score.games()) + draws, score.points() + draws / 2.0)
+    });
+    let evidence = played.chain((1..players).map(|player| ([0, player], TETHER, TETHER / 2.0)));
+
     let (mut elos, mut covariance) = (vec![0.0; players], Vec::new());
     // Newton's method.
-    for _ in 0..50 {
+    for _ in 0..200 {
         let (mut slope, mut curvature) = (vec![0.0; players], vec![vec![0.0; players]; players]);
-        for ([a, b], games, points) in played.clone().chain(imagined.clone()) {
+        for ([a, b], games, points) in evidence.clone() {
             let chance = expected(elos[a] - elos[b]);
             for (own, other, sign) in [(a, b, 1.0), (b, a, -1.0)] {
                 slope[own] += sign * (points - games * chance);
@@ -25,16 +34,37 @@ pub fn ratings(players: usize, matches: &[([usize; 2], Score)]) -> Vec<Elo> {
             }
         }
         covariance = inverse_without_first(curvature);
-        for (elo, row) in elos.iter_mut().zip(&covariance) {
-            *elo += ELO_PER_LOGIT
-                * row.iter().zip(&slope).map(|(a, b)| a * b).sum::<f64>().clamp(-1.0, 1.0);
+        let step = |row: &Vec<f64>| row.iter().zip(&slope).map(|(a, b)| a * b).sum();
+        let steps: Vec<f64> = covariance.iter().map(step).collect();
+        // The curvature holds only while no match's odds change by much.
+        let changes = matches.iter().map(|&([a, b], _)| (steps[a] - steps[b]).abs());
+        let largest = changes.fold(0.0, f64::max);
+        for (elo, step) in elos.iter_mut().zip(steps) {
+            *elo += ELO_PER_LOGIT * step / largest.max(1.0);
+        }
+        if largest < 1e-6 {
+            break;
         }
     }
+    let dispersion = dispersion(&elos, matches);
     let with_interval = |(player, &elo): (usize, &f64)| {
-        let reach = Z * ELO_PER_LOGIT * covariance[player][player].sqrt();
+        let reach = Z * ELO_PER_LOGIT * (dispersion * covariance[player][player]).sqrt();
         Elo { elo, low: elo - reach, high: elo + reach }
     };
     elos.iter().enumerate().map(with_interval).collect()
+}
+
+/// How much pairs vary, against independent games. An opening that favours a colour makes it less.
+fn dispersion(elos: &[f64], matches: &[([usize; 2], Score)]) -> f64 {
+    let (mut seen, mut plain) = (PLAIN_PAIRS / 8.0, PLAIN_PAIRS / 8.0);
+    for &([a, b], score) in matches {
+        let chance = expected(elos[a] - elos[b]);
+        for (count, quarters) in score.pairs.into_iter().zip(0..) {
+            seen += f64::from(count) * (f64::from(quarters) / 4.0 - chance).powi(2);
+            plain += f64::from(count) * chance * (1.0 - chance) / 2.0;
+        }
+    }
+    seen / plain
 }
 
 /// Gauss-Jordan elimination in place, with the first row and column left out as zeros. What remains

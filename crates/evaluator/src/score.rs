@@ -26,7 +26,7 @@ pub struct Score {
 }
 
 /// A difference in strength with its 95% interval. All three numbers are always finite.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Elo {
     /// The estimate.
     pub elo: f64,
@@ -34,6 +34,13 @@ pub struct Elo {
     pub low: f64,
     /// Its upper end.
     pub high: f64,
+}
+
+/// As `+35 Elo (95% interval -10 to +80)`.
+impl std::fmt::Display for Elo {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{:+.0} Elo (95% interval {:+.0} to {:+.0})", self.elo, self.low, self.high)
+    }
 }
 
 /// The expected score of a player who is `elo` stronger.

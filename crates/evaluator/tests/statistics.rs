@@ -35,12 +35,13 @@ fn pass_rate(elo: f64, max_pairs: u32) -> f64 {
         }
         test.log_ratio(&score) > 0.0
     };
-    (0..1000).filter(passes).count() as f64 / 1000.0
+    (0..2000).filter(passes).count() as f64 / 2000.0
 }
 
 #[test]
 fn the_test_errs_at_its_stated_rate() {
     let (false_passes, false_failures) = (pass_rate(-50.0, 10_000), 1.0 - pass_rate(0.0, 10_000));
+    println!("{false_passes} {false_failures}");
     assert!(
         (0.06..0.12).contains(&false_passes) && (0.06..0.12).contains(&false_failures),
         "{false_passes} {false_failures}"
@@ -63,7 +64,8 @@ fn intervals_cover_the_truth_nineteen_times_in_twenty() {
                 .is_some_and(|found| (found.low..found.high).contains(&elo))
         };
         let covered = (0..2000).filter(covers).count();
-        assert!((1860..1970).contains(&covered), "{covered} of 2000 at {elo}");
+        println!("{covered} of 2000 at {elo}");
+        assert!((1860..=1940).contains(&covered), "{covered} of 2000 at {elo}");
     }
 }
 
@@ -108,4 +110,41 @@ fn a_round_robin_recovers_the_ratings_that_made_it() {
             "{found:?} for {truth}"
         );
     }
+}
+
+/// As in a run: each net meets the two before it, in matches that stop when the gate's test does.
+#[test]
+fn ratings_from_a_chain_of_matches_cover_the_truth_nineteen_times_in_twenty() {
+    let (test, mut rng) =
+        (Sprt::new(-50.0, 0.0, 0.1).unwrap(), Xoshiro256PlusPlus::seed_from_u64(1));
+    let truth = [0.0, 250.0, 420.0, 520.0, 560.0, 550.0];
+    let mut covered = [0; 6];
+    for _ in 0..2000 {
+        let mut matches = Vec::new();
+        for net in 1..6 {
+            let mut score = Score::default();
+            while test.decision(&score).is_none() && score.games() < 100 {
+                play_pair(&mut score, truth[net] - truth[net - 1], &mut rng);
+            }
+            matches.push(([net, net - 1], score));
+            if net > 1 {
+                matches.push(([net, net - 2], played(20, truth[net] - truth[net - 2], &mut rng)));
+            }
+        }
+        for (net, found) in ratings(6, &matches).iter().enumerate() {
+            covered[net] += u32::from((found.low..found.high).contains(&truth[net]));
+        }
+    }
+    println!("{covered:?}");
+    assert!(covered[1..].iter().all(|count| (1860..=1940).contains(count)), "{covered:?}");
+}
+
+#[test]
+fn a_chain_of_clean_sweeps_has_finite_ratings_that_admit_their_doubt() {
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
+    let matches: Vec<_> =
+        (1..30).map(|net| ([net, net - 1], played(10, 5000.0, &mut rng))).collect();
+    let found = ratings(30, &matches);
+    assert!(found.windows(2).all(|two| two[1].elo > two[0].elo + 300.0), "{found:?}");
+    assert!(found[1].high - found[1].low > 600.0 && found[29].high.is_finite(), "{found:?}");
 }

@@ -12,16 +12,35 @@ pub(crate) fn read_json<T: DeserializeOwned>(
     name: &str,
     newest: u64,
 ) -> Result<T, Error> {
-    let wrong = |cause: String| Error::file(store.path(name), cause);
-    let damaged = |error| wrong(format!("the file is damaged: {error}"));
+    let damaged = |error| Error::file(store.path(name), format!("the file is damaged: {error}"));
     let bytes = store.get(name)?;
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
     let json: serde_json::Value = serde_json::from_slice(bytes).map_err(damaged)?;
     match json["format_version"].as_u64() {
-        Some(version) if version > newest => Err(wrong(format!(
-            "its format version is {version}, and this Kosumi reads up to {newest}; upgrade Kosumi"
-        ))),
+        Some(version) if version > newest => {
+            Err(Error::Newer { name: store.path(name).display().to_string(), version, newest })
+        }
         _ => serde_json::from_slice(bytes).map_err(damaged),
+    }
+}
+
+/// Reads the file `name`, which makes the store a folder of some `kind`. An empty store has none,
+/// and any other is refused.
+pub(crate) fn open_ledger<T: DeserializeOwned>(
+    store: &Store,
+    name: &str,
+    newest: u64,
+    kind: &str,
+) -> Result<Option<T>, Error> {
+    if store.contains(name) {
+        return read_json(store, name, newest).map(Some);
+    }
+    match store.list("")?.first() {
+        Some(stranger) => Err(Error::file(
+            store.path(""),
+            format!("not a {kind}, and not empty: it holds {stranger}; choose another folder"),
+        )),
+        None => Ok(None),
     }
 }
 

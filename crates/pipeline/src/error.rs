@@ -17,6 +17,19 @@ pub enum Error {
         /// What is wrong.
         cause: String,
     },
+    /// A later Kosumi wrote a file.
+    #[error(
+        "{name}: its format version is {version}, and this Kosumi reads up to {newest}; upgrade Kosumi"
+    )]
+    #[non_exhaustive]
+    Newer {
+        /// Its path.
+        name: String,
+        /// Its version.
+        version: u64,
+        /// The newest that can be read.
+        newest: u64,
+    },
     /// The system refused to read or write.
     #[error(transparent)]
     Store(#[from] kosumi_store::StoreError),

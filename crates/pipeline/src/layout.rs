@@ -4,34 +4,44 @@ use kosumi_store::{Store, StoreError};
 
 pub(crate) const CONFIG: &str = "config.toml";
 pub(crate) const STATE: &str = "state.json";
+pub(crate) const REPORT: &str = "report.html";
+/// Where files that cannot be read are put.
+pub(crate) const DAMAGED: &str = "damaged";
 
 /// A kind of file, of which a generation has at most one.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Kind {
     folder: &'static str,
+    prefix: &'static str,
     suffix: &'static str,
 }
 
-pub(crate) const NETS: Kind = Kind { folder: "nets", suffix: ".safetensors" };
-pub(crate) const CHECKPOINTS: Kind = Kind { folder: "checkpoints", suffix: ".safetensors" };
-pub(crate) const ROWS: Kind = Kind { folder: "rows", suffix: ".parquet" };
-pub(crate) const GAMES: Kind = Kind { folder: "games", suffix: ".sgf" };
-pub(crate) const METRICS: Kind = Kind { folder: "metrics", suffix: ".jsonl" };
-pub(crate) const MATCH_RESULTS: Kind = Kind { folder: "matches", suffix: ".json" };
-pub(crate) const MATCH_GAMES: Kind = Kind { folder: "matches", suffix: ".sgf" };
-pub(crate) const KINDS: [Kind; 7] =
-    [NETS, CHECKPOINTS, ROWS, GAMES, METRICS, MATCH_RESULTS, MATCH_GAMES];
+pub(crate) const NETS: Kind = Kind::new("nets", ".safetensors");
+pub(crate) const CHECKPOINTS: Kind = Kind::new("checkpoints", ".safetensors");
+pub(crate) const ROWS: Kind = Kind::new("rows", ".parquet");
+pub(crate) const GAMES: Kind = Kind::new("games", ".sgf");
+pub(crate) const METRICS: Kind = Kind::new("metrics", ".jsonl");
+pub(crate) const MATCH_RESULTS: Kind = Kind::new("matches", ".json");
+pub(crate) const MATCH_GAMES: Kind = Kind::new("matches", ".sgf");
+pub(crate) const EVENTS: Kind =
+    Kind { folder: "tensorboard", prefix: "events.out.tfevents.", suffix: "" };
+pub(crate) const KINDS: [Kind; 8] =
+    [NETS, CHECKPOINTS, ROWS, GAMES, METRICS, MATCH_RESULTS, MATCH_GAMES, EVENTS];
 
 impl Kind {
+    const fn new(folder: &'static str, suffix: &'static str) -> Kind {
+        Kind { folder, prefix: "", suffix }
+    }
+
     pub fn name(self, generation: u32) -> String {
-        format!("{}/{generation:06}{}", self.folder, self.suffix)
+        format!("{}/{}{generation:06}{}", self.folder, self.prefix, self.suffix)
     }
 
     /// The generations that have such a file, in order.
     pub fn generations(self, store: &Store) -> Result<Vec<u32>, StoreError> {
         let number = |name: &String| {
-            let generation =
-                name[self.folder.len() + 1..].strip_suffix(self.suffix)?.parse().ok()?;
+            let file = name[self.folder.len() + 1..].strip_prefix(self.prefix)?;
+            let generation = file.strip_suffix(self.suffix)?.parse().ok()?;
             (self.name(generation) == *name).then_some(generation)
         };
         let mut generations: Vec<u32> =

@@ -23,21 +23,40 @@ mod config;
 mod document;
 mod error;
 mod event;
+mod health;
+mod history;
 mod layout;
+mod lessons;
+mod metrics;
 mod model;
+mod origin;
 mod plan;
+mod player;
+mod rating;
+mod report;
 mod run;
 pub mod stages;
 mod state;
 pub mod sweep;
+mod table;
+mod tensorboard;
+pub mod tournament;
 
 pub use config::{
     Budget, Config, EarlySettings, GameSettings, GateMode, GateSettings, NetSettings, Overrides,
-    RunSettings,
+    RatingSettings, RunSettings,
 };
 pub use error::Error;
-pub use event::{Event, GateResult, Metrics, Phase};
+pub use event::{Event, Phase};
+pub use health::Warning;
+pub use history::History;
+pub use lessons::Lesson;
+pub use metrics::{GateResult, Metrics, RatingMatch};
 pub use model::load_model;
+pub use origin::Origin;
 pub use plan::{Plan, Work};
+pub use player::Terms;
+pub use rating::{Rating, Rival};
+pub use report::write_report;
 pub use run::Run;
 pub use state::State;

@@ -31,6 +31,18 @@ pub fn load_model(name: &str, seed: u64) -> Result<Weights, Error> {
     load_file(&file)
 }
 
+/// The generations whose nets the `folder` holds.
+pub(crate) fn kept_nets(folder: &Path) -> Result<Vec<u32>, Error> {
+    let store = Store::at(folder);
+    let state = store.contains(STATE).then(|| State::read(folder)).transpose()?;
+    let mut kept = NETS.generations(&store)?;
+    kept.retain(|&generation| state.as_ref().is_none_or(|state| generation <= state.generation));
+    match kept.is_empty() {
+        true => Err(Error::file(folder, "not a model: the folder holds no nets")),
+        false => Ok(kept),
+    }
+}
+
 pub(crate) fn load_best(run: &Path) -> Result<Weights, Error> {
     load_file(&net_in(run, "best")?)
 }
@@ -42,11 +54,8 @@ pub(crate) fn load_file(path: &Path) -> Result<Weights, Error> {
 fn net_in(folder: &Path, which: &str) -> Result<PathBuf, Error> {
     let store = Store::at(folder);
     let state = store.contains(STATE).then(|| State::read(folder)).transpose()?;
-    let mut kept = NETS.generations(&store)?;
-    kept.retain(|&generation| state.as_ref().is_none_or(|state| generation <= state.generation));
-    let Some(&latest) = kept.last() else {
-        return Err(Error::file(folder, "not a model: the folder holds no nets"));
-    };
+    let kept = kept_nets(folder)?;
+    let latest = kept[kept.len() - 1];
     let generation = match which {
         "best" => Some(state.map_or(latest, |state| state.best)),
         "latest" => Some(latest),

@@ -75,6 +75,7 @@ pub fn selfplay(
                 && tally.rows < SHARD_ROWS
                 && !stop.load(Ordering::Relaxed)
         });
+        check_targets(&played).map_err(|cause| Error::file("--model", cause))?;
         save_games(&store, job.generation, &played, "Kosumi")?;
         made.games += played.episodes.len() as u64;
         made.rows += played.episodes.iter().map(|episode| episode.rows() as u64).sum::<u64>();
@@ -180,7 +181,17 @@ pub(crate) fn steps_for(rows: u64, config: &Config) -> u64 {
     (rows as f64 * config.train.reuse / config.train.batch as f64).round().max(1.0) as u64
 }
 
-pub(crate) fn read_shard(store: &Store, name: &str) -> Result<Vec<Episode>, Error> {
+/// Says where the net that made these games gave something that is not a number.
+pub(crate) fn check_targets(played: &Played) -> Result<(), String> {
+    match played.episodes.iter().find_map(Episode::flaw) {
+        Some((number, what)) => Err(format!(
+            "this net overflows: its {what} at move {number} of a game is not a finite number; start from a sound one"
+        )),
+        None => Ok(()),
+    }
+}
+
+fn read_shard(store: &Store, name: &str) -> Result<Vec<Episode>, Error> {
     shard::read(store.get(name)?).map_err(|cause| Error::file(store.path(name), cause))
 }
 

@@ -6,7 +6,7 @@ use kosumi_store::Store;
 use serde::{Deserialize, Serialize};
 
 use crate::document::{read_json, write_json};
-use crate::{Error, Plan, RunSettings, Work, layout};
+use crate::{Error, Origin, Plan, RunSettings, Work, layout};
 
 const FORMAT_VERSION: u64 = 1;
 
@@ -37,6 +37,9 @@ pub struct State {
     pub seconds: f64,
     /// What the run is to do.
     pub plan: Plan,
+    /// What made it: an entry for its start, and one for each change since.
+    #[serde(default)]
+    pub origins: Vec<Origin>,
 }
 
 impl State {

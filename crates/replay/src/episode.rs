@@ -116,6 +116,18 @@ impl Episode {
         self.outcome
     }
 
+    /// The first target that is not a finite number, if any: its move's number, and its name.
+    pub fn flaw(&self) -> Option<(u32, &'static str)> {
+        self.rows.iter().find_map(|row| {
+            let checks = [
+                ("value", row.root_value.is_finite()),
+                ("score", row.root_score.is_finite()),
+                ("policy", row.policy.iter().all(|share| share.is_finite())),
+            ];
+            checks.iter().find(|(_, is_sound)| !is_sound).map(|&(name, _)| (row.move_number, name))
+        })
+    }
+
     /// Whether it is among the `share` of all games that training never sees. Its id decides.
     pub fn is_held_out(&self, share: f32) -> bool {
         let scattered = self.id.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);

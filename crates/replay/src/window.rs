@@ -20,13 +20,15 @@ pub struct Settings {
     pub growth: f64,
     /// The power of the total that it follows in the long run.
     pub exponent: f64,
+    /// The rows at which it is full.
+    pub largest: u64,
     /// The share of games that is kept from training, to measure overfitting.
     pub held_out: f32,
 }
 
 impl Default for Settings {
     fn default() -> Settings {
-        Settings { window: 8000, growth: 0.4, exponent: 0.75, held_out: 0.02 }
+        Settings { window: 8000, growth: 0.4, exponent: 0.75, largest: 4_000_000, held_out: 0.02 }
     }
 }
 
@@ -34,8 +36,8 @@ impl Settings {
     /// The window's length once a run has made `total` rows.
     pub fn rows_kept(&self, total: u64) -> u64 {
         let (start, total) = (self.window as f64, total.max(self.window) as f64);
-        (start * (1.0 + self.growth * ((total / start).powf(self.exponent) - 1.0) / self.exponent))
-            as u64
+        let growth = self.growth * ((total / start).powf(self.exponent) - 1.0) / self.exponent;
+        ((start * (1.0 + growth)) as u64).min(self.largest.max(self.window))
     }
 }
 
@@ -70,6 +72,11 @@ impl Window {
             self.starts.pop_front();
             self.episodes.pop_front();
         }
+    }
+
+    /// The generation of its oldest game.
+    pub fn first_generation(&self) -> Option<u32> {
+        self.episodes.front().map(|episode| episode.generation)
     }
 
     /// The board size and the rules of each game.

@@ -112,6 +112,24 @@ fn the_window_grows_more_slowly_than_the_run_and_a_fair_share_is_held_out() {
         [0, 1000, 4000, 100_000].map(|total| settings.rows_kept(total)),
         [1000, 1000, 1800, 8200]
     );
+    settings.largest = 5000;
+    assert_eq!(settings.rows_kept(100_000), 5000);
     let held_out = (0..1000).filter(|&id| episode(id, 2, None).is_held_out(0.1)).count();
     assert!((90..110).contains(&held_out), "{held_out}");
+}
+
+#[test]
+fn a_small_file_that_would_unpack_to_much_is_refused_by_its_footer() {
+    use arrow_array::types::Float32Type;
+    use arrow_array::{ArrayRef, ListArray, RecordBatch};
+
+    let zeros =
+        ListArray::from_iter_primitive::<Float32Type, _, _>([Some(vec![Some(0.0); 100_000])]);
+    let batch =
+        RecordBatch::try_from_iter([("policy", std::sync::Arc::new(zeros) as ArrayRef)]).unwrap();
+    let mut writer =
+        parquet::arrow::ArrowWriter::try_new(Vec::new(), batch.schema(), None).unwrap();
+    writer.write(&batch).unwrap();
+    let message = shard::read(writer.into_inner().unwrap()).unwrap_err().to_string();
+    assert!(message.starts_with("too large") && message.contains("policy"), "{message}");
 }

@@ -1,5 +1,7 @@
 //! Keeps every thread's tables full.
 
+use std::collections::HashSet;
+use std::hash::BuildHasher;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
@@ -50,6 +52,10 @@ pub struct Played {
     pub episodes: Vec<Episode>,
     /// The first of them, move by move.
     pub records: Vec<Game>,
+    /// The moves of all games.
+    pub moves: u64,
+    /// Games that were the same as an earlier one, move for move.
+    pub repeats: u64,
     /// Positions that the network evaluated.
     pub evaluations: u64,
     /// Visits, with those that the cache or the rules answered.
@@ -61,6 +67,8 @@ pub struct Played {
 #[derive(Default)]
 struct Shared {
     tally: Tally,
+    /// A hash of the moves of each game.
+    lines: HashSet<u64>,
     finished: Vec<(u64, Episode, Option<Game>)>,
 }
 
@@ -80,6 +88,8 @@ impl Job {
         for part in parts {
             played.evaluations += part.evaluations;
             played.visits += part.visits;
+            played.moves += part.moves;
+            played.repeats += part.repeats;
             played.outside_network += part.outside_network;
         }
         let mut finished = shared.into_inner().expect("no thread panicked").finished;
@@ -124,6 +134,9 @@ impl Job {
                 };
                 let (id, episode, game) = tables.swap_remove(seat).finish(outcome);
                 let mut shared = lock();
+                let line = shared.lines.hasher().hash_one(game.moves().collect::<Vec<_>>());
+                played.repeats += u64::from(!shared.lines.insert(line));
+                played.moves += game.turn() as u64;
                 shared.tally.games += 1;
                 shared.tally.rows += episode.rows() as u64;
                 shared.finished.push((

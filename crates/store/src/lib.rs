@@ -75,6 +75,11 @@ impl Store {
         self.path(name).is_file()
     }
 
+    /// A blob's length in bytes.
+    pub fn size(&self, name: &str) -> Result<u64, StoreError> {
+        Ok(fs::metadata(self.path(name)).map_err(failed("read", &self.path(name)))?.len())
+    }
+
     /// A blob's contents.
     pub fn get(&self, name: &str) -> Result<Vec<u8>, StoreError> {
         fs::read(self.path(name)).map_err(failed("read", &self.path(name)))
@@ -171,7 +176,10 @@ fn folder_of(path: &Path) -> &Path {
 }
 
 fn stage(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
-    fs::create_dir_all(folder_of(path))?;
+    if !folder_of(path).is_dir() {
+        fs::create_dir_all(folder_of(path))?;
+        sync_folder_of(folder_of(path))?;
+    }
     // Made by `File` and not by `tempfile`, whose files only their owner can read.
     let mut file = tempfile::Builder::new()
         .prefix(TEMPORARY)

@@ -64,6 +64,12 @@ impl Heads {
         [policy, opponent_policy, soft_policy, value, short_term_value, ownership, score]
     }
 
+    /// The name of the first of these losses that is not a finite number.
+    pub(crate) fn flaw(self) -> Option<String> {
+        let head = self.to_array().iter().position(|loss| !loss.is_finite())?;
+        Some(format!("the {} loss", Heads::NAMES[head]))
+    }
+
     /// These losses in one number.
     pub fn total(self, weights: Heads) -> f32 {
         self.to_array().iter().zip(weights.to_array()).map(|(loss, weight)| loss * weight).sum()

@@ -51,7 +51,7 @@ pub struct Settings {
 impl Default for Settings {
     fn default() -> Settings {
         Settings {
-            batch: 128,
+            batch: 64,
             reuse: 2.0,
             optimiser: Method::Muon,
             rate: 0.003,
@@ -62,7 +62,7 @@ impl Default for Settings {
             final_rate: 0.1,
             clip: 5.0,
             average_steps: 50,
-            bootstrap: 0.5,
+            bootstrap: 0.0,
             loss: Heads::from_array([1.0, 0.15, 1.0, 0.72, 0.72, 1.5, 0.002]),
         }
     }

@@ -24,7 +24,10 @@ pub enum TrainError {
     #[error("there are no rows to train on")]
     NoRows,
     /// A number overflowed. The step was not taken.
-    #[error("training diverged at step {step}: {what} is not finite; lower train.rate")]
+    #[error(
+        "training diverged at step {step}: {what} is not finite; {}",
+        if *step > 1 { "lower train.rate" } else { "the net that it began with overflows" }
+    )]
     Diverged {
         /// Counted from 1.
         step: u64,
@@ -80,6 +83,11 @@ impl Trainer {
         self.steps
     }
 
+    /// Checks that the `losses` that the last step left are numbers.
+    pub fn check(&self, losses: Heads) -> Result<(), TrainError> {
+        losses.flaw().map_or(Ok(()), |what| Err(TrainError::Diverged { step: self.steps, what }))
+    }
+
     /// The network to play with: the running average of the weights.
     pub fn weights(&self) -> Result<Weights, TrainError> {
         let parameters = self.parameters.iter().zip(&self.model.layout.specs);
@@ -118,11 +126,7 @@ impl Trainer {
         let length = squares.iter().sum::<f32>().sqrt();
 
         let step = self.steps + 1;
-        let named =
-            Heads::NAMES.iter().map(|head| format!("the {head} loss")).zip(losses.to_array());
-        if let Some((what, _)) =
-            named.chain([("the gradient".into(), length)]).find(|(_, number)| !number.is_finite())
-        {
+        if let Some(what) = losses.flaw().or((!length.is_finite()).then(|| "the gradient".into())) {
             return Err(TrainError::Diverged { step, what });
         }
 

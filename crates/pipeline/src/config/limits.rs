@@ -4,6 +4,8 @@ use kosumi_net::Architecture;
 
 use super::{Config, FORMAT_VERSION};
 
+const MAX_ANCHORS: usize = 32;
+
 /// By key, or by the table that holds it. Both ends are allowed.
 const RANGES: &[(&str, f64, f64)] = &[
     ("run.minutes", 0.0, 1e7),
@@ -11,6 +13,7 @@ const RANGES: &[(&str, f64, f64)] = &[
     ("run.rows_per_generation", 1.0, 1e7),
     ("run.saved_games", 0.0, 1e5),
     ("run.kept_nets", 1.0, 1e9),
+    ("run.kept_megabytes", 0.0, 1e12),
     ("game.handicap", 0.0, 9.0),
     ("selfplay.visits", 1.0, 1e5),
     ("selfplay.fast_visits", 0.0, 1e5),
@@ -30,6 +33,7 @@ const RANGES: &[(&str, f64, f64)] = &[
     ("replay.window", 1.0, 1e9),
     ("replay.growth", 0.0, 1.0),
     ("replay.exponent", 0.01, 1.0),
+    ("replay.largest", 1.0, 1e9),
     ("replay.held_out", 0.0, 0.5),
     ("train.batch", 1.0, 65536.0),
     ("train.reuse", 0.01, 1000.0),
@@ -49,6 +53,7 @@ const RANGES: &[(&str, f64, f64)] = &[
     ("gate.error", 1e-6, 0.49),
     ("gate.max_pairs", 1.0, 1e6),
     ("gate.rollback_after", 1.0, 1e9),
+    ("rating.share", 0.0, 0.5),
 ];
 
 /// Why `key` cannot have this `value`, whatever the other settings are.
@@ -66,6 +71,11 @@ pub(super) fn check(key: &str, value: &toml::Value) -> Result<(), String> {
             .parse::<Architecture>()
             .map(drop)
             .map_err(|error| error.to_string()),
+        ("rating.anchors", ..) if value.as_array().is_none_or(|list| list.len() > MAX_ANCHORS) => {
+            Err(format!(
+                r#"it must be a list of up to {MAX_ANCHORS} players, as in ["random", "gnugo"]"#
+            ))
+        }
         (_, Some(number), Some(&(_, low, high))) if !(low..=high).contains(&number) => {
             Err(format!("it must be from {low} to {high}"))
         }

@@ -7,8 +7,10 @@ mod recipe;
 pub use overrides::{Budget, Overrides};
 
 use kosumi_rules::{Komi, Rules, Setup, Size};
+use kosumi_store::Store;
 use serde::{Deserialize, Serialize};
 
+use crate::layout::CONFIG;
 use crate::{Error, Work};
 
 const FORMAT_VERSION: u32 = 1;
@@ -35,6 +37,8 @@ pub struct Config {
     pub train: kosumi_trainer::Settings,
     /// How new nets are tested.
     pub gate: GateSettings,
+    /// How they are rated.
+    pub rating: RatingSettings,
 }
 
 /// The budget and the rhythm.
@@ -54,8 +58,10 @@ pub struct RunSettings {
     pub rows_per_generation: u64,
     /// Games that are saved as SGF in each generation and each match.
     pub saved_games: u64,
-    /// The latest nets that are kept, besides the first and every one that met the gate.
+    /// The latest nets that are kept, besides the first and every one that played a match.
     pub kept_nets: u32,
+    /// Past this size, the oldest files that the run can do without are deleted; 0 for no bound.
+    pub kept_megabytes: f64,
     /// From which all others are drawn. A new run draws one if it has none.
     pub seed: Option<u32>,
 }
@@ -133,6 +139,17 @@ pub struct GateSettings {
     pub rollback_after: u32,
 }
 
+/// The matches that are played, beside the gate's, to rate a net.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct RatingSettings {
+    /// The share of the run's time that they may take.
+    pub share: f64,
+    /// Players of fixed strength. `gnugo` stands for GNU Go, if it is installed.
+    pub anchors: Vec<String>,
+}
+
 impl Default for Config {
     fn default() -> Config {
         Config {
@@ -145,6 +162,7 @@ impl Default for Config {
                 rows_per_generation: 8000,
                 saved_games: 4,
                 kept_nets: 20,
+                kept_megabytes: 5000.0,
                 seed: None,
             },
             game: GameSettings { size: Size::NINE, rules: Rules::CHINESE, komi: None, handicap: 0 },
@@ -163,6 +181,7 @@ impl Default for Config {
                 max_pairs: 50,
                 rollback_after: 2,
             },
+            rating: RatingSettings { share: 0.03, anchors: vec!["random".into(), "gnugo".into()] },
         }
     }
 }
@@ -171,6 +190,13 @@ impl Config {
     /// As a file that [`Overrides::add_toml`] reads.
     pub fn to_toml(&self) -> String {
         toml::to_string(self).expect("every setting is a TOML value")
+    }
+
+    /// The settings that the run in `store` saved.
+    pub(crate) fn saved(store: &Store) -> Result<Config, Error> {
+        let mut saved = Overrides::default();
+        saved.add_file(&store.path(CONFIG))?;
+        saved.apply(&Config::default())
     }
 
     /// The settings that self-play has once a run has made so many `rows`.

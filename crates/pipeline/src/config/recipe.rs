@@ -5,9 +5,16 @@ use kosumi_rules::Size;
 use super::{Config, Overrides};
 use crate::Error;
 
-/// From so many minutes of one core on 9x9: the net, and the simulations for each move.
-const LADDER: [(f64, &str, u32); 4] =
-    [(0.0, "4x32", 16), (20.0, "4x48", 16), (240.0, "6x64", 24), (2000.0, "8x96", 32)];
+/// From so many minutes of one core on 9x9: the net, the simulations for each move, and the batch.
+const LADDER: [(f64, &str, u32, usize); 4] = [
+    (0.0, "4x32", 16, 64),
+    (20.0, "4x48", 16, 64),
+    (240.0, "6x64", 24, 128),
+    (2000.0, "8x96", 32, 128),
+];
+
+/// With fewer, a thread spends its step on the weights and not on the samples.
+const SAMPLES_PER_THREAD: usize = 16;
 
 /// A generation ends with its threads waiting for the last games, so each gets many to play.
 const ROWS_PER_THREAD: u64 = 4000;
@@ -32,8 +39,9 @@ impl Overrides {
         let cost = (asked.game.size.area() as f64 / 81.0).powi(2).max(1.0);
         let effort = asked.run.minutes * threads as f64 / cost;
         let rung = LADDER.partition_point(|&(from, ..)| from <= effort) - 1;
-        let (_, net, visits) = LADDER[rung];
+        let (_, net, visits, batch) = LADDER[rung];
         (base.net.size, base.selfplay.visits) = (net.into(), visits);
+        base.train.batch = batch.max(SAMPLES_PER_THREAD * threads);
         base.run.rows_per_generation = ROWS_PER_THREAD * threads as u64;
         let (size, (least, rows_per_minute, most)) = (asked.game.size, SMALL_START);
         let has_room = size.width().min(size.height()) >= 9 && asked.game.handicap == 0;

@@ -11,7 +11,7 @@ use super::Run;
 use crate::document::write_json;
 use crate::layout::{MATCH_GAMES, MATCH_RESULTS};
 use crate::stages::match_records;
-use crate::{Error, GateMode, GateResult, GateSettings, Phase, State, Work};
+use crate::{Error, Event, GateMode, GateResult, GateSettings, Phase, Rival, State, Work};
 
 impl Run<'_> {
     /// The time to keep for the last match: what its games should take, or a tenth of the plan.
@@ -27,38 +27,40 @@ impl Run<'_> {
         }
     }
 
-    /// Plays the `candidate` against the best net, if a match is due.
+    /// Whether the net in the making plays matches even if it is not the last.
+    pub(super) fn is_match_due(&self) -> bool {
+        let (every, generation) = (self.config.gate.every, self.state.generation + 1);
+        generation.is_multiple_of(every) || (generation < every && generation.is_power_of_two())
+    }
+
+    /// The net of a `generation` as it plays matches.
+    pub(super) fn contestant(&self, generation: u32, network: CpuNetwork) -> Contestant {
+        let limit = Limit::visits(self.config.gate.visits);
+        Contestant::network(format!("Kosumi {generation}"), Arc::new(network), limit)
+    }
+
+    /// Plays the `new` net against the best, unless the gate is off or `stop` is set first.
     pub(super) fn gate(
         &self,
-        candidate: CpuNetwork,
-        is_last: bool,
+        new: &Contestant,
         done: Work,
         stop: &AtomicBool,
     ) -> Result<Option<GateResult>, Error> {
         let (settings, generation, began) =
             (&self.config.gate, self.state.generation + 1, self.clock.seconds());
-        let is_due = generation.is_multiple_of(settings.every)
-            || (generation < settings.every && generation.is_power_of_two());
-        if settings.mode == GateMode::Off || !(is_due || is_last) {
+        if settings.mode == GateMode::Off {
             return Ok(None);
         }
         self.report(Phase::Gate, done);
         let test = Sprt::new(settings.elo0, settings.elo1, settings.error)
             .expect("the settings were checked");
-        let [new, best] =
-            [(generation, candidate), (self.state.best, self.network(self.state.best)?)].map(
-                |(generation, network)| {
-                    Contestant::network(
-                        format!("Kosumi {generation}"),
-                        Arc::new(network),
-                        Limit::visits(settings.visits),
-                    )
-                },
-            );
+        let best = self.contestant(self.state.best, self.network(self.state.best)?);
         let arena =
             Arena::new(self.config.game.setup()?, 2 * settings.max_pairs, self.seed(Phase::Gate));
-        let played = arena.play([&new, &best], |score| {
-            test.decision(score).is_none()
+        let played = arena.play([new, &best], |&score| {
+            let (rival, most) = (&Rival::Net(self.state.best), arena.games);
+            (self.listener)(Event::Match { rival, score, most });
+            test.decision(&score).is_none()
                 && self.seconds_left() > 0.0
                 && !stop.load(Ordering::Relaxed)
         })?;

@@ -2,16 +2,17 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use kosumi_net::CpuNetwork;
-use kosumi_rules::{Color, Outcome};
+use kosumi_net::{CpuNetwork, Network};
+use kosumi_rules::{Color, Game, Outcome};
 use kosumi_selfplay::{Job, Played};
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 
 use super::Run;
-use crate::layout::{CHECKPOINTS, METRICS, NETS};
-use crate::stages::{save_games, steps_for};
-use crate::{Error, Event, Metrics, Phase};
+use crate::layout::{CHECKPOINTS, EVENTS, METRICS, NETS};
+use crate::metrics::FORMAT_VERSION;
+use crate::stages::{check_targets, save_games, steps_for};
+use crate::{Error, Event, Lesson, Metrics, Phase, lessons, tensorboard};
 
 /// Held-out rows on which each new net is measured.
 const HELD_OUT_SAMPLES: usize = 256;
@@ -21,7 +22,8 @@ impl Run<'_> {
     pub(super) fn generation(&mut self, stop: &AtomicBool) -> Result<(), Error> {
         let is_stopped = || stop.load(Ordering::Relaxed);
         let generation = self.state.generation + 1;
-        let mut metrics = Metrics { format_version: 1, generation, ..Metrics::default() };
+        let mut metrics =
+            Metrics { format_version: FORMAT_VERSION, generation, ..Metrics::default() };
 
         let played = self.self_play(&mut metrics, stop)?;
         if is_stopped() {
@@ -39,9 +41,12 @@ impl Run<'_> {
         let is_last = self.state.plan.progress(done) >= 1.0
             || metrics.rows < self.config.run.rows_per_generation
             || self.seconds_left() < 1.1 * self.gate_reserve();
-        let net = weights.to_bytes();
-        if !is_stopped() {
-            metrics.gate = self.gate(CpuNetwork::new(weights), is_last, done, stop)?;
+        let (net, network) = (weights.to_bytes(), CpuNetwork::new(weights));
+        self.examine(&network, &mut metrics)?;
+        if !is_stopped() && (is_last || self.is_match_due()) {
+            let new = self.contestant(generation, network);
+            metrics.gate = self.gate(&new, done, stop)?;
+            self.rate(&new, &mut metrics, is_last, stop)?;
         }
         if is_stopped() {
             return Ok(());
@@ -71,6 +76,11 @@ impl Run<'_> {
             (is_wanted || tally.started == 0) && !stop.load(Ordering::Relaxed)
         });
 
+        check_targets(&played)
+            .map_err(|cause| Error::file(self.store.path(&NETS.name(self.state.playing)), cause))?;
+
+        (metrics.size, metrics.moves, metrics.repeats) =
+            (Some(game.size), played.moves, played.repeats);
         let count = |test: fn(Outcome) -> bool| {
             played.episodes.iter().filter(|episode| test(episode.outcome())).count() as u64
         };
@@ -106,7 +116,23 @@ impl Run<'_> {
         metrics.held_out_loss =
             self.trainer.measure(&self.replay.held_out.draw(HELD_OUT_SAMPLES, &mut rng));
         metrics.train_seconds = self.clock.seconds() - began;
-        Ok(())
+        Ok(metrics.held_out_loss.map_or(Ok(()), |losses| self.trainer.check(losses))?)
+    }
+
+    /// Asks the new net for its opening, and sets it the lessons.
+    fn examine(&self, network: &CpuNetwork, metrics: &mut Metrics) -> Result<(), Error> {
+        let (mut evaluator, round) =
+            (network.evaluator(), |share: f32| (share * 1e4).round() / 1e4);
+        let opening = lessons::policy(&mut *evaluator, &Game::new(self.config.game.setup()?));
+        metrics.opening = opening.into_iter().map(round).collect();
+        for lesson in Lesson::ALL {
+            metrics.lessons.insert(lesson.name().into(), round(lesson.chance(&mut *evaluator)));
+        }
+        if metrics.opening.iter().chain(metrics.lessons.values()).all(|share| share.is_finite()) {
+            return Ok(());
+        }
+        let what = "the new net's policy".into();
+        Err(kosumi_trainer::TrainError::Diverged { step: self.trainer.steps(), what }.into())
     }
 
     fn commit(&mut self, mut metrics: Metrics, net: &[u8], is_last: bool) -> Result<(), Error> {
@@ -114,6 +140,8 @@ impl Run<'_> {
         self.store.put(&NETS.name(generation), net)?;
         self.store.put(&CHECKPOINTS.name(generation), &self.trainer.checkpoint()?)?;
         metrics.seconds = self.clock.seconds();
+        self.history.add(&mut metrics);
+        self.store.put(&EVENTS.name(generation), &tensorboard::events(&metrics))?;
         let line = serde_json::to_string(&metrics).expect("metrics are plain data") + "\n";
         self.store.put(&METRICS.name(generation), line.as_bytes())?;
 
@@ -128,6 +156,10 @@ impl Run<'_> {
         super::gate::promote(state, metrics.gate.map(|gate| gate.passed), &self.config.gate);
         state.write(&self.store)?;
         (self.listener)(Event::Generation(&metrics));
+        let stall = metrics.is_rated().then(|| self.history.stall()).flatten();
+        for warning in self.history.symptoms().into_iter().chain(stall) {
+            self.warn_once(warning.to_string());
+        }
         self.last = metrics;
         self.prune()
     }

@@ -1,23 +1,24 @@
 //! A run: generations of self-play, training and the gate, each saved whole or not at all.
 
+mod anchors;
 mod gate;
 mod generation;
 mod open;
+mod restore;
+mod retention;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use kosumi_evaluator::Contestant;
 use kosumi_net::CpuNetwork;
 use kosumi_replay::{Episode, Window};
 use kosumi_store::{Lease, Store};
 use kosumi_trainer::Trainer;
 
 use crate::clock::Clock;
-use crate::layout::{CHECKPOINTS, MATCH_RESULTS, NETS};
+use crate::layout::NETS;
 use crate::model::load_file;
-use crate::{Config, Error, Event, Metrics, Phase, State, Work};
-
-/// The newest checkpoint, and the one before in case that is damaged.
-const KEPT_CHECKPOINTS: u32 = 2;
+use crate::{Config, Error, Event, History, Metrics, Phase, State, Work};
 
 /// A run that this process holds the lease on.
 pub struct Run<'a> {
@@ -31,6 +32,9 @@ pub struct Run<'a> {
     clock: Clock,
     /// The last generation's, from which the time that the next needs is estimated.
     last: Metrics,
+    history: History,
+    anchors: Vec<Contestant>,
+    warned: Vec<String>,
     listener: &'a (dyn Fn(Event) + Sync),
 }
 
@@ -63,6 +67,11 @@ impl Run<'_> {
     /// Where it stands on disk.
     pub fn state(&self) -> &State {
         &self.state
+    }
+
+    /// What it has done.
+    pub fn history(&self) -> &History {
+        &self.history
     }
 
     /// Works until the plan is finished or `stop` is set, on every thread of the current rayon
@@ -112,19 +121,11 @@ impl Run<'_> {
         self.state.plan.left(self.done(&self.last, 0.0)).seconds
     }
 
-    fn prune(&self) -> Result<(), Error> {
-        let (state, gated) = (&self.state, MATCH_RESULTS.generations(&self.store)?);
-        for (kind, kept) in [(CHECKPOINTS, KEPT_CHECKPOINTS), (NETS, self.config.run.kept_nets)] {
-            for generation in kind.generations(&self.store)? {
-                let is_landmark = [0, state.best, state.playing].contains(&generation)
-                    || gated.contains(&generation);
-                if generation.saturating_add(kept) <= state.generation
-                    && !(kind == NETS && is_landmark)
-                {
-                    self.store.delete(&kind.name(generation))?;
-                }
-            }
+    /// Tells the listener of something amiss, unless it has been told since the run was opened.
+    fn warn_once(&mut self, text: String) {
+        if !self.warned.contains(&text) {
+            (self.listener)(Event::Notice(&text));
+            self.warned.push(text);
         }
-        Ok(())
     }
 }

@@ -6,11 +6,10 @@ use kosumi_net::{Architecture, Weights};
 use kosumi_store::Store;
 use kosumi_trainer::Trainer;
 
-use super::{Replay, Run};
+use super::{Replay, Run, anchors, restore};
 use crate::clock::Clock;
-use crate::layout::{CHECKPOINTS, CONFIG, KINDS, NETS, ROWS, STATE};
-use crate::stages::read_shard;
-use crate::{Config, Error, Event, Metrics, Overrides, State, load_model};
+use crate::layout::{CHECKPOINTS, CONFIG, KINDS, NETS, STATE};
+use crate::{Config, Error, Event, History, Metrics, Origin, Overrides, State, load_model};
 
 impl<'a> Run<'a> {
     /// Resumes the run in `folder`, with `overrides` applied to its settings. If the folder is
@@ -36,7 +35,7 @@ impl<'a> Run<'a> {
 
         let mut state = State::read(folder)?;
         let mut config = reconfigure(&store, overrides, &mut state)?;
-        let trainer = restore_trainer(&store, &state, &config, listener)?;
+        let trainer = restore::trainer(&store, &state, &config, listener)?;
         let size = trainer.weights()?.architecture().to_string();
         if config.net.size != size {
             listener(Event::Notice(&format!(
@@ -53,11 +52,15 @@ impl<'a> Run<'a> {
                 store.delete(&kind.name(orphan))?;
             }
         }
-        let replay = if state.plan.finished {
-            Replay::default()
-        } else {
-            restore_replay(&store, &state, &config, listener)?
-        };
+        let mut history = History::of(&store, &state)?;
+        history.forget_openings();
+        history.damage().iter().for_each(|text| listener(Event::Notice(text)));
+        let (mut replay, mut anchors) = (Replay::default(), Vec::new());
+        if !state.plan.finished {
+            replay = restore::replay(&store, &state, &config, listener)?;
+            anchors = anchors::summon(&config, listener)?;
+            Origin::here(state.generation, &config).add_to(&mut state.origins);
+        }
         store.put(CONFIG, config.to_toml().as_bytes())?;
         state.write(&store)?;
         let clock = Clock::starting_at(state.seconds);
@@ -70,6 +73,9 @@ impl<'a> Run<'a> {
             replay,
             clock,
             last: Metrics::default(),
+            history,
+            anchors,
+            warned: Vec::new(),
             listener,
         })
     }
@@ -117,59 +123,9 @@ fn create(store: &Store, config: &Config, weights: Weights) -> Result<(), Error>
 }
 
 fn reconfigure(store: &Store, overrides: &Overrides, state: &mut State) -> Result<Config, Error> {
-    let mut saved = Overrides::default();
-    saved.add_file(&store.path(CONFIG))?;
-    let config = overrides.apply(&saved.apply(&Config::default())?)?;
+    let config = overrides.apply(&Config::saved(store)?)?;
     if overrides.replans() || config.run.budget() != state.plan.budget {
         state.replan(&config.run);
     }
     Ok(config)
-}
-
-fn restore_trainer(
-    store: &Store,
-    state: &State,
-    config: &Config,
-    listener: &dyn Fn(Event),
-) -> Result<Trainer, Error> {
-    let restore = |generation| {
-        let name = CHECKPOINTS.name(generation);
-        Trainer::from_checkpoint(&store.get(&name)?, config.train)
-            .map_err(|cause| Error::file(store.path(&name), cause))
-    };
-    restore(state.generation).or_else(|error: Error| {
-        let Some(Ok(earlier)) = state.generation.checked_sub(1).map(restore) else {
-            return Err(error);
-        };
-        listener(Event::Notice(&format!("{error}; training goes on from the checkpoint before")));
-        Ok(earlier)
-    })
-}
-
-/// Reads shards from the newest back, until they fill the window.
-fn restore_replay(
-    store: &Store,
-    state: &State,
-    config: &Config,
-    listener: &dyn Fn(Event),
-) -> Result<Replay, Error> {
-    let (mut shards, mut rows) = (Vec::new(), 0);
-    let wanted = config.replay.rows_kept(state.rows);
-    for generation in ROWS.generations(store)?.into_iter().rev() {
-        if rows >= wanted {
-            break;
-        }
-        match read_shard(store, &ROWS.name(generation)) {
-            Ok(episodes) => {
-                let trained =
-                    episodes.iter().filter(|episode| !episode.is_held_out(config.replay.held_out));
-                rows += trained.map(|episode| episode.rows() as u64).sum::<u64>();
-                shards.push(episodes);
-            }
-            Err(error) => listener(Event::Notice(&format!("{error}; its rows are left out"))),
-        }
-    }
-    let mut replay = Replay::default();
-    shards.into_iter().rev().for_each(|episodes| replay.add(episodes, state.rows, &config.replay));
-    Ok(replay)
 }

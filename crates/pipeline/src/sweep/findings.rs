@@ -4,6 +4,8 @@ use std::fmt;
 
 use kosumi_evaluator::Elo;
 
+use crate::table::{CSV_COLUMNS, csv_line, markdown};
+
 /// What a sweep found.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -16,7 +18,7 @@ pub struct Findings {
     pub runs: Vec<Finding>,
 }
 
-/// One line of the [`Findings`].
+/// One line of a table of ratings.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Finding {
@@ -39,14 +41,9 @@ impl Findings {
 
     /// With the columns `kind`, `name`, `elo`, `elo_low`, `elo_high` and `games`.
     pub fn to_csv(&self) -> String {
-        let mut csv = String::from("kind,name,elo,elo_low,elo_high,games\n");
+        let mut csv = format!("kind,{CSV_COLUMNS}\n");
         for (kind, _, lines) in self.sections() {
-            for Finding { name, elo: Elo { elo, low, high }, games } in lines {
-                // A spreadsheet would take a cell that begins with one of these for a formula.
-                let guard = if name.starts_with(['=', '+', '-', '@']) { "'" } else { "" };
-                let name = name.replace('"', "\"\"");
-                csv += &format!("{kind},\"{guard}{name}\",{elo:.1},{low:.1},{high:.1},{games}\n");
-            }
+            lines.iter().for_each(|line| csv += &format!("{kind},{}", csv_line(line)));
         }
         csv
     }
@@ -55,19 +52,12 @@ impl Findings {
 /// As Markdown tables, which are aligned for a terminal too.
 impl fmt::Display for Findings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let table = |(_, heading, lines): (&str, &str, &[Finding])| {
-            let names = lines.iter().map(|line| line.name.replace('|', "\\|"));
-            let width = names.clone().map(|name| name.len()).fold(heading.len(), usize::max);
-            let mut table = format!("| {heading:width$} |   Elo |   95% interval | Games |\n");
-            table += &format!("|-{:-<width$}-|------:|---------------:|------:|", "");
-            for (name, Finding { elo: Elo { elo, low, high }, games, .. }) in names.zip(lines) {
-                table += &format!(
-                    "\n| {name:width$} | {elo:+5.0} | {low:+5.0} to {high:+5.0} | {games:5} |"
-                );
-            }
-            table
-        };
         let filled = self.sections().into_iter().filter(|(.., lines)| !lines.is_empty());
-        f.write_str(&filled.map(table).collect::<Vec<_>>().join("\n\n"))
+        f.write_str(
+            &filled
+                .map(|(_, heading, lines)| markdown(heading, lines))
+                .collect::<Vec<_>>()
+                .join("\n\n"),
+        )
     }
 }

@@ -7,7 +7,7 @@ use kosumi_store::Store;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
-use crate::document::{read_json, write_json};
+use crate::document::{open_ledger, write_json};
 
 const FILE: &str = "sweep.json";
 const FORMAT_VERSION: u64 = 1;
@@ -25,16 +25,9 @@ pub(super) struct Ledger {
 impl Ledger {
     /// The ledger in `store`, or a new one with this `seed` if the store is empty.
     pub fn open(store: &Store, seed: u32) -> Result<Ledger, Error> {
-        if store.contains(FILE) {
-            return read_json(store, FILE, FORMAT_VERSION);
-        }
-        if let Some(stranger) = store.list("")?.first() {
-            let cause =
-                format!("not a sweep, and not empty: it holds {stranger}; choose another folder");
-            return Err(Error::file(store.path(""), cause));
-        }
         let (runs, matches) = Default::default();
-        Ok(Ledger { format_version: FORMAT_VERSION, seed, runs, matches })
+        let saved = open_ledger(store, FILE, FORMAT_VERSION, "sweep")?;
+        Ok(saved.unwrap_or(Ledger { format_version: FORMAT_VERSION, seed, runs, matches }))
     }
 
     pub fn save(&self, store: &Store) -> Result<(), Error> {

@@ -197,7 +197,7 @@ fn file_name(name: &str) -> String {
 }
 
 /// A seed of its own for whatever these `names` describe.
-fn scramble(seed: u32, names: &[&str]) -> u32 {
+pub(crate) fn scramble(seed: u32, names: &[&str]) -> u32 {
     let bytes = names.iter().flat_map(|name| name.bytes().chain([0]));
     bytes
         .fold(seed, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x9e37_79b1).rotate_left(15))

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use kosumi_evaluator::{Arena, Contestant, Elo, Score, ratings};
+use kosumi_evaluator::{Arena, Contestant, Elo, Score};
 use kosumi_net::CpuNetwork;
 use kosumi_rules::Setup;
 use kosumi_store::Store;
@@ -71,13 +71,7 @@ impl Sweep {
         players: &[Contestant],
         matches: &[([usize; 2], Score)],
     ) -> Findings {
-        let finding = |(index, elo): (usize, Elo)| {
-            let own = matches.iter().filter(|(pairing, _)| pairing.contains(&index));
-            let games = own.map(|(_, score)| score.games()).sum();
-            Finding { name: players[index].name().to_owned(), elo, games }
-        };
-        let mut runs: Vec<_> =
-            ratings(players.len(), matches).into_iter().enumerate().map(finding).collect();
+        let mut runs = crate::tournament::findings(players, matches);
         let anchors = runs.split_off(entries.len());
 
         // Each interval is of a difference from the first run, and so holds two runs' noise.

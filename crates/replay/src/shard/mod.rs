@@ -21,6 +21,9 @@ pub enum ShardError {
         "its format version is {0}, and this Kosumi reads up to {FORMAT_VERSION}; upgrade Kosumi"
     )]
     Newer(String),
+    /// It is past a limit.
+    #[error("too large to read: {0}")]
+    TooLarge(String),
     /// A column is missing or has another type.
     #[error("not Kosumi's rows: column `{0}` is missing or has the wrong type")]
     Column(&'static str),

@@ -10,12 +10,17 @@ use half::f16;
 use kosumi_net::GLOBALS;
 use kosumi_rules::{Color, Komi, Outcome, Size};
 use parquet::arrow::arrow_reader::{ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
+use parquet::file::metadata::ParquetMetaData;
 
 use super::{FORMAT_VERSION, ShardError, VERSION_KEY};
 use crate::{Episode, Row};
 
 /// Far above any input or score, and low enough that no loss overflows.
 const LARGEST_NUMBER: f32 = 1e4;
+/// Twice the most that a generation may be set to make.
+const MAX_ROWS: i64 = 20_000_000;
+/// The longest list in a row: the policy on 19x19.
+const MAX_VALUES_IN_A_ROW: i64 = 362;
 
 /// The episodes in the contents of a shard. One that another program has filtered or rewritten
 /// reads too, as long as the columns keep their names and types.
@@ -37,6 +42,8 @@ fn decode(bytes: Vec<u8>) -> Result<Vec<Episode>, ShardError> {
     {
         return Err(ShardError::Newer(version));
     }
+
+    check_sizes(reader.metadata())?;
 
     let (mut games, mut earlier) = (Vec::<(Episode, Vec<Row>)>::new(), 0);
     for batch in reader.build()? {
@@ -61,6 +68,29 @@ fn decode(bytes: Vec<u8>) -> Result<Vec<Episode>, ShardError> {
         .into_iter()
         .map(|(game, rows)| Episode { rows: rows.into(), ..game }.with_short_term_values())
         .collect())
+}
+
+/// Refuses a file whose footer asks for more memory than its rows could need, before any is read.
+fn check_sizes(metadata: &ParquetMetaData) -> Result<(), ShardError> {
+    let mut rows: i64 = 0;
+    for group in metadata.row_groups() {
+        rows = rows.saturating_add(group.num_rows());
+        if group.num_rows() < 0 || rows > MAX_ROWS {
+            return Err(ShardError::TooLarge(format!("it has over {MAX_ROWS} rows")));
+        }
+        let values = group.num_rows() * MAX_VALUES_IN_A_ROW;
+        for column in group.columns() {
+            if column.num_values() > values || column.uncompressed_size() > 16 * values + (1 << 20)
+            {
+                return Err(ShardError::TooLarge(format!(
+                    "column {} holds more than {} rows on 19x19 could",
+                    column.column_path(),
+                    group.num_rows()
+                )));
+            }
+        }
+    }
+    Ok(())
 }
 
 /// One row of the file.

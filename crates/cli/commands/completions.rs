@@ -1,0 +1,20 @@
+//! `kosumi completions`.
+
+use clap::{Args, CommandFactory};
+use clap_complete::Shell;
+
+use crate::terminal::say;
+
+#[derive(Args)]
+pub struct Completions {
+    /// The shell to complete for
+    shell: Shell,
+}
+
+impl Completions {
+    pub fn run(self) -> anyhow::Result<()> {
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut crate::Cli::command(), "kosumi", &mut script);
+        say(String::from_utf8_lossy(&script).trim_end())
+    }
+}

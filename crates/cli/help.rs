@@ -1,0 +1,72 @@
+//! The examples that end each command's `--help`.
+
+pub const KOSUMI: &str = "Examples:
+  kosumi run                      learns 9x9 for 30 minutes, in runs/001
+  kosumi play --model runs/001    a game against the result
+  kosumi help run                 every flag of a command";
+
+pub const RUN: &str = "Examples:
+  kosumi run --minutes 15
+  kosumi run --dir runs/001                 goes on after a stop
+  kosumi run --dir runs/001 --minutes 60    an hour more
+  kosumi run mine.toml --rules japanese --set net.size=6x64";
+
+pub const STATUS: &str = "Examples:
+  kosumi status runs/001 --json";
+
+pub const REPORT: &str = "Examples:
+  kosumi report runs/001";
+
+pub const CONFIG: &str = "Examples:
+  kosumi config --minutes 480 > mine.toml
+  kosumi config runs/001/config.toml";
+
+pub const PLAY: &str = "Examples:
+  kosumi play --model runs/001 --handicap 2";
+
+pub const GTP: &str = "Examples:
+  kosumi gtp --model runs/001 --size 9 --seconds 2";
+
+pub const ANALYSIS: &str = "Examples:
+  kosumi analysis --model runs/001 < queries.jsonl";
+
+pub const EVAL: &str = "Examples:
+  kosumi eval runs/001 'gtp:gnugo --mode gtp --chinese-rules' --visits 200
+  kosumi eval runs/001,visits=100 runs/002,seconds=0.1 random --games 50
+  kosumi eval runs/001@all --visits 16 --games 40 --dir ladder";
+
+pub const SWEEP: &str = "Examples:
+  kosumi sweep --dir rates --minutes 5 --vary train.rate=0.001,0.01
+  kosumi sweep --dir baseline --rows 200000 --variant alphazero --anchor 'gtp:gnugo --mode gtp'";
+
+pub const SGF: &str = "Examples:
+  kosumi sgf info game.sgf
+  kosumi sgf score game.sgf --model runs/001";
+
+pub const SELFPLAY: &str = "Examples:
+  kosumi selfplay --model runs/001 --out games --games 100";
+
+pub const TRAIN: &str = "Examples:
+  kosumi train runs/001/rows --out student --set net.size=2x32 --steps 500";
+
+pub const EXPORT: &str = "Examples:
+  kosumi export runs/001 --out net.bin.gz
+  kosumi export runs/001 --out net.onnx";
+
+pub const FEATURES: &str = "Examples:
+  kosumi features game.sgf --out game.npz";
+
+pub const BENCH: &str = "Examples:
+  kosumi bench selfplay --model random:4x48 --seconds 10";
+
+pub const COMPLETIONS: &str = "Examples:
+  source <(kosumi completions bash)
+  kosumi completions fish > ~/.config/fish/completions/kosumi.fish";
+
+/// The `examples` of a command that takes a MODEL, after what that is.
+pub fn with_models(examples: &str) -> String {
+    format!(
+        "A MODEL is a run's folder (its best net; DIR@latest and DIR@12 name others), a checkpoint, \
+        a weights file of Kosumi's or KataGo's, or random:4x48.\n\n{examples}"
+    )
+}

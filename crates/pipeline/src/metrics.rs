@@ -1,0 +1,115 @@
+//! What each generation did, as it is saved.
+
+use std::collections::BTreeMap;
+
+use kosumi_evaluator::Score;
+use kosumi_rules::Size;
+use kosumi_trainer::Heads;
+use serde::{Deserialize, Serialize};
+
+use crate::{Rating, Rival};
+
+pub(crate) const FORMAT_VERSION: u32 = 1;
+
+/// What one generation did: a line of `metrics/`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Metrics {
+    pub(crate) format_version: u32,
+    /// Its number.
+    pub generation: u32,
+    /// The run's time worked when it ended.
+    pub seconds: f64,
+    /// Its games.
+    pub games: u64,
+    /// Their board.
+    pub size: Option<Size>,
+    /// Their moves.
+    pub moves: u64,
+    /// Those games that were the same as an earlier one of them.
+    pub repeats: u64,
+    /// Those that Black won.
+    pub black_wins: u64,
+    /// Those that White won.
+    pub white_wins: u64,
+    /// Those that were void.
+    pub no_results: u64,
+    /// Their rows.
+    pub rows: u64,
+    /// The positions evaluated for them.
+    pub evaluations: u64,
+    /// The time that they took.
+    pub selfplay_seconds: f64,
+    /// The rows that training drew from.
+    pub window: u64,
+    /// Its training steps.
+    pub steps: u64,
+    /// Their samples.
+    pub samples: u64,
+    /// The time that they took.
+    pub train_seconds: f64,
+    /// The last step's learning rate.
+    pub rate: f64,
+    /// The steps' mean losses.
+    pub loss: Heads,
+    /// The new net's losses on games that training never sees, if there are any.
+    pub held_out_loss: Option<Heads>,
+    /// The chance that it gives the answer to each [`Lesson`](crate::Lesson), by name.
+    pub lessons: BTreeMap<String, f32>,
+    /// Its policy for a game's first move: points in index order, then the pass.
+    pub opening: Vec<f32>,
+    /// Its match in the gate, if it had one.
+    pub gate: Option<GateResult>,
+    /// Its other matches.
+    pub matches: Vec<RatingMatch>,
+    /// The game and the visits of all those. Only matches on the same terms are rated together.
+    pub terms: String,
+    /// Its rating by the matches until then, if it played any.
+    pub rating: Option<Rating>,
+}
+
+impl Metrics {
+    /// Each opponent that its net played, with the score.
+    pub(crate) fn results(&self) -> impl Iterator<Item = (Rival, Score)> {
+        let gate = self.gate.map(|gate| (Rival::Net(gate.incumbent), gate.score));
+        let others = self.matches.iter().map(|played| (played.rival.clone(), played.score));
+        gate.into_iter().chain(others).filter(|(_, score)| score.games() > 0)
+    }
+
+    pub(crate) fn is_rated(&self) -> bool {
+        self.results().next().is_some()
+    }
+}
+
+/// A new net's match against the best one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct GateResult {
+    pub(crate) format_version: u32,
+    /// The new net's generation.
+    pub candidate: u32,
+    /// The best net's.
+    pub incumbent: u32,
+    /// From the new net's side.
+    pub score: Score,
+    /// The test's evidence for it.
+    pub log_ratio: f64,
+    /// Whether it became the best.
+    pub passed: bool,
+    /// The time that the match took.
+    pub seconds: f64,
+}
+
+/// A new net's match that was played only to rate it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RatingMatch {
+    /// Its opponent.
+    pub rival: Rival,
+    /// From the new net's side.
+    pub score: Score,
+    /// The time that the match took.
+    pub seconds: f64,
+}

@@ -1,0 +1,79 @@
+//! What made a run, so that it can be repeated and its speed compared.
+
+use std::env::{self, consts};
+use std::process::Command;
+
+use kosumi_net::Kernel;
+use serde::{Deserialize, Serialize};
+
+use crate::Config;
+
+/// A program and a machine that worked on a run.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Origin {
+    /// The generations that were finished before it began.
+    pub generation: u32,
+    /// Kosumi's version.
+    pub version: String,
+    /// The run's seed.
+    pub seed: u32,
+    /// The processor's name.
+    pub processor: String,
+    /// The operating system and the architecture.
+    pub system: String,
+    /// The instruction set that the network ran on.
+    pub kernel: String,
+    /// The threads that it had.
+    pub threads: usize,
+}
+
+impl Origin {
+    pub(crate) fn here(generation: u32, config: &Config) -> Origin {
+        Origin {
+            generation,
+            version: env!("CARGO_PKG_VERSION").into(),
+            seed: config.run.seed.unwrap_or(0),
+            processor: processor().map_or("unknown".into(), |name| name.trim().into()),
+            system: format!("{} {}", consts::OS, consts::ARCH),
+            kernel: Kernel::detect().to_string(),
+            threads: rayon::current_num_threads(),
+        }
+    }
+
+    /// Adds it to a run's `origins`, unless it is the last of them again.
+    pub(crate) fn add_to(self, origins: &mut Vec<Origin>) {
+        origins.retain(|earlier| earlier.generation < self.generation);
+        let last =
+            origins.last().map(|last| Origin { generation: self.generation, ..last.clone() });
+        if last.as_ref() != Some(&self) {
+            origins.push(self);
+        }
+    }
+}
+
+impl std::fmt::Display for Origin {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Origin { version, seed, processor, system, kernel, threads, .. } = self;
+        write!(
+            f,
+            "Kosumi {version}, seed {seed}, on {processor} ({system}, {kernel}), threads: {threads}"
+        )
+    }
+}
+
+fn processor() -> Option<String> {
+    match consts::OS {
+        "windows" => env::var("PROCESSOR_IDENTIFIER").ok(),
+        "macos" => {
+            let asked = Command::new("sysctl").args(["-n", "machdep.cpu.brand_string"]).output();
+            String::from_utf8(asked.ok()?.stdout).ok()
+        }
+        _ => {
+            let info = std::fs::read_to_string("/proc/cpuinfo").ok()?;
+            let line = info.lines().find(|line| line.starts_with("model name"))?;
+            Some(line.split_once(':')?.1.into())
+        }
+    }
+}

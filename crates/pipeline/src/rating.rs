@@ -1,0 +1,122 @@
+//! Ratings from all of a run's matches at once.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use kosumi_evaluator::{Elo, Score, ratings};
+use serde::{Deserialize, Serialize};
+
+use crate::History;
+
+/// A player in a run's matches.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(untagged)]
+#[non_exhaustive]
+pub enum Rival {
+    /// The run's net of this generation.
+    Net(u32),
+    /// The player of this name, from outside the run.
+    Anchor(String),
+}
+
+impl fmt::Display for Rival {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Rival::Net(generation) => write!(f, "net {generation}"),
+            Rival::Anchor(name) => f.write_str(name),
+        }
+    }
+}
+
+/// How strong a net is.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Rating {
+    /// Its generation.
+    pub net: u32,
+    /// The anchor that is closest to it in strength, or else the first net.
+    pub against: Rival,
+    /// Its advantage over that.
+    #[serde(flatten)]
+    pub elo: Elo,
+}
+
+impl fmt::Display for Rating {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "net {} is {} against {}", self.net, self.elo, self.against)
+    }
+}
+
+/// The matches that bear on the newest rated net: those on its terms that lead to it.
+pub(crate) struct Ladder {
+    net: u32,
+    /// That net first.
+    players: Vec<Rival>,
+    matches: Vec<([usize; 2], Score)>,
+}
+
+impl Ladder {
+    pub fn of(history: &History) -> Option<Ladder> {
+        let newest = history.rated().next_back()?;
+        let mut waiting = Vec::new();
+        for metrics in history.rated().rev().filter(|metrics| metrics.terms == newest.terms) {
+            let net = Rival::Net(metrics.generation);
+            waiting.extend(metrics.results().map(|(rival, score)| ([net.clone(), rival], score)));
+        }
+        let net = newest.generation;
+        let mut ladder = Ladder { net, players: vec![Rival::Net(net)], matches: Vec::new() };
+        while let Some(next) = (waiting.iter())
+            .position(|(pairing, _)| pairing.iter().any(|player| ladder.players.contains(player)))
+        {
+            let (pairing, score) = waiting.remove(next);
+            let pairing = pairing.map(|player| ladder.enter(player));
+            ladder.matches.push((pairing, score));
+        }
+        Some(ladder)
+    }
+
+    fn enter(&mut self, player: Rival) -> usize {
+        self.players.iter().position(|known| *known == player).unwrap_or_else(|| {
+            self.players.push(player);
+            self.players.len() - 1
+        })
+    }
+
+    pub fn newest(&self) -> &Rival {
+        &self.players[0]
+    }
+
+    /// Every player's advantage over `zero`, who is one of them.
+    pub fn against(&self, zero: &Rival) -> BTreeMap<Rival, Elo> {
+        let zero = self.players.iter().position(|player| player == zero).unwrap_or(0);
+        let swap = |index| {
+            if index == zero {
+                0
+            } else if index == 0 {
+                zero
+            } else {
+                index
+            }
+        };
+        let matches: Vec<_> =
+            self.matches.iter().map(|&(pairing, score)| (pairing.map(swap), score)).collect();
+        let elos = ratings(self.players.len(), &matches);
+        self.players
+            .iter()
+            .zip(0..)
+            .map(|(player, index)| (player.clone(), elos[swap(index)]))
+            .collect()
+    }
+
+    /// Of the newest net.
+    pub fn rating(&self) -> Rating {
+        let others = self.against(self.newest());
+        let distance = |(rival, elo): &(&Rival, &Elo)| match rival {
+            Rival::Anchor(_) => (0, elo.elo.abs() as u32),
+            Rival::Net(generation) => (1, *generation),
+        };
+        let (against, theirs) = others.iter().min_by_key(distance).expect("a match has players");
+        let elo = Elo { elo: -theirs.elo, low: -theirs.high, high: -theirs.low };
+        Rating { net: self.net, against: against.clone(), elo }
+    }
+}

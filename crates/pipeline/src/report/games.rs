@@ -1,0 +1,64 @@
+//! A few of a run's games, with a net's view of every position.
+
+use kosumi_net::{Evaluator, evaluate};
+use kosumi_rules::{Board, Game, Symmetry};
+use kosumi_store::Store;
+use serde_json::{Value, json};
+
+use crate::layout::GAMES;
+
+/// The generations that show a game.
+const SHOWN: usize = 4;
+
+/// A game from each of a few generations up to `last`. A file that is damaged, or that a live run
+/// has just deleted, is passed over.
+pub(super) fn samples(store: &Store, last: u32, judge: &mut dyn Evaluator) -> Vec<Value> {
+    let mut saved = GAMES.generations(store).unwrap_or_default();
+    saved.retain(|&generation| generation <= last);
+    let sample = |generation: u32| {
+        let records = kosumi_sgf::read(&store.get(&GAMES.name(generation)).ok()?).ok()?;
+        let record = records.first()?;
+        let game = record.game(usize::MAX, record.rules()?).ok()?;
+        Some(json!({
+            "generation": generation, "komi": record.komi, "result": record.result,
+            "width": game.size().width(), "positions": positions(game, judge),
+        }))
+    };
+    spread(&saved, SHOWN).into_iter().copied().filter_map(sample).collect()
+}
+
+/// Up to `count` of the `items`, with the first and the last. Early ones differ most, so they are
+/// picked more closely.
+pub(super) fn spread<T>(items: &[T], count: usize) -> Vec<&T> {
+    let last = items.len().saturating_sub(1);
+    let mut places: Vec<_> =
+        (0..count).map(|k| (last * k * k).div_ceil((count - 1).pow(2))).collect();
+    places.dedup();
+    places.into_iter().filter_map(|place| items.get(place)).collect()
+}
+
+/// A mark for each point, in index order.
+pub(super) fn stones(board: &Board) -> String {
+    board.size().points().map(|point| board.mark(point)).collect()
+}
+
+/// From Black's side. Ownership is a digit for each point, from 0 for White to 8 for Black.
+fn positions(mut game: Game, judge: &mut dyn Evaluator) -> Vec<Value> {
+    let (size, mut positions) = (game.size(), Vec::new());
+    for turn in (0..=game.turn()).rev() {
+        game.rewind_to(turn);
+        let (view, sign) = (evaluate(judge, &game, Symmetry::IDENTITY), -game.to_move().sign());
+        let digit = |own: &f32| char::from(b'0' + (4.0 + 4.0 * sign * own).round() as u8);
+        let last = game.moves().next_back();
+        positions.push(json!({
+            "stones": stones(game.board()),
+            "owners": view.ownership.iter().map(digit).collect::<String>(),
+            "win": (500.0 * (1.0 + sign * view.value.expected_result())).round() / 1000.0_f32,
+            "lead": sign * view.value.score,
+            "move": last.map(|(color, mv)| format!("{} {}", color.letter(), size.move_name(mv))),
+            "point": last.map(|(_, mv)| size.move_index(mv)),
+        }));
+    }
+    positions.reverse();
+    positions
+}

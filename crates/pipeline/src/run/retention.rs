@@ -1,0 +1,60 @@
+//! Which of a run's files are deleted, and when.
+
+use super::Run;
+use crate::Error;
+use crate::layout::{CHECKPOINTS, EVENTS, GAMES, MATCH_GAMES, NETS, ROWS};
+
+/// The newest checkpoint, and the one before in case that is damaged.
+const KEPT_CHECKPOINTS: u32 = 2;
+
+impl Run<'_> {
+    pub(super) fn prune(&mut self) -> Result<(), Error> {
+        let rated: Vec<u32> = self.history.rated().map(|metrics| metrics.generation).collect();
+        for (kind, kept) in [(CHECKPOINTS, KEPT_CHECKPOINTS), (NETS, self.config.run.kept_nets)] {
+            for generation in kind.generations(&self.store)? {
+                let is_landmark = self.needs_net(generation) || rated.contains(&generation);
+                if generation.saturating_add(kept) <= self.state.generation
+                    && !(kind == NETS && is_landmark)
+                {
+                    self.store.delete(&kind.name(generation))?;
+                }
+            }
+        }
+        if self.config.run.kept_megabytes > 0.0 && !self.make_room()? {
+            self.warn_once(
+                "the files that the run needs are larger than `run.kept_megabytes`; raise that, or lower `replay.largest`".into(),
+            );
+        }
+        Ok(())
+    }
+
+    fn needs_net(&self, generation: u32) -> bool {
+        [0, self.state.best, self.state.playing, self.state.generation].contains(&generation)
+    }
+
+    /// Deletes what is least missed until the folder fits its bound, and says whether it does.
+    fn make_room(&self) -> Result<bool, Error> {
+        let (store, bound) = (&self.store, (self.config.run.kept_megabytes * 1e6) as u64);
+        // A file of the user's may go while it is counted.
+        let size = |name: &String| store.size(name).unwrap_or(0);
+        let mut total: u64 = store.list("")?.iter().map(size).sum();
+        let window = self.replay.window.first_generation().unwrap_or(0);
+        for kind in [ROWS, MATCH_GAMES, GAMES, NETS, EVENTS] {
+            if total <= bound {
+                break;
+            }
+            for generation in kind.generations(store)? {
+                let is_needed = match kind {
+                    ROWS => generation >= window,
+                    NETS => self.needs_net(generation),
+                    _ => generation == self.state.generation,
+                };
+                if total > bound && !is_needed {
+                    total = total.saturating_sub(size(&kind.name(generation)));
+                    store.delete(&kind.name(generation))?;
+                }
+            }
+        }
+        Ok(total <= bound)
+    }
+}
