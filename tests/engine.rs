@@ -164,7 +164,7 @@ const SETTLED: &str = "set_position b E1 b E2 b E3 b E4 b E5 b E6 b E7 b E8 b E9
 #[ignore = "needs KataGo's nets"]
 fn it_passes_on_a_settled_board_unless_told_to_clean_up() {
     for visits in [1, 100] {
-        let mut engine = trained(&format!("--visits {visits} --no-resign"));
+        let mut engine = trained(&format!("--visits {visits} --no-resign --seed 1"));
         engine.ask(SETTLED);
         engine.ask("play w pass");
         assert_eq!(engine.ask("reg_genmove b"), "pass");
@@ -181,7 +181,7 @@ fn it_passes_on_a_settled_board_unless_told_to_clean_up() {
 #[test]
 #[ignore = "needs KataGo's nets"]
 fn it_does_not_answer_a_pass_while_a_group_can_still_be_killed() {
-    let mut engine = trained("--visits 400 --no-resign --komi 7.5");
+    let mut engine = trained("--visits 400 --no-resign --komi 7.5 --seed 1");
     let straight_three = "w A2 w B2 w C2 w D2 w D1 b A3 b B3 b D3";
     engine.ask(&format!("{} {straight_three}", SETTLED.replace(" w A1 b J9", "")));
     engine.ask("play w pass");
@@ -197,7 +197,7 @@ fn it_varies_its_openings_and_resigns_only_what_is_lost() {
     };
     assert!((0..8).map(opening).collect::<HashSet<_>>().len() >= 5);
 
-    let mut engine = trained("--visits 8");
+    let mut engine = trained("--visits 8 --seed 1");
     _ = ["boardsize 19", "komi 0.5", "fixed_handicap 9"].map(|command| engine.ask(command));
     assert!(
         (0..20).all(|turn| engine.ask(&format!("genmove {}", ["w", "b"][turn % 2])) != "resign")

@@ -137,7 +137,7 @@ fn a_program_that_misbehaves_forfeits() {
 fn a_strong_net_beats_gnu_go_which_leaves_dead_stones_on_the_board() {
     for rules in ["chinese", "japanese"] {
         let gnugo = format!(
-            "gtp:'{}' --mode gtp --level 1 --never-resign --{rules}-rules",
+            "gtp:'{}' --mode gtp --level 1 --seed 1 --never-resign --{rules}-rules",
             peer("bin/gnugo").display()
         );
         let result = json(words![
@@ -187,7 +187,7 @@ fn a_tournament_in_a_folder_goes_on_to_the_result_of_one_that_never_stopped() {
         command.args(["--games", games, "--visits", visits, "--dir", &folder.path(name)]);
         command.output().unwrap()
     };
-    play("parts", "4", "2");
+    play("parts", "3", "2");
     let (resumed, whole) = (play("parts", "10", "2"), play("whole", "10", "2"));
     assert!(whole.status.success() && resumed.stdout == whole.stdout);
     let files = files_in(Path::new(&folder.path("parts/games")), ".sgf");
@@ -196,6 +196,12 @@ fn a_tournament_in_a_folder_goes_on_to_the_result_of_one_that_never_stopped() {
         std::fs::read_to_string(folder.path("parts/results.csv")).unwrap().lines().count(),
         4
     );
+
+    let mut swapped = typed("eval random random:1x16 --size 5 --games 10 --visits 2 --json --dir");
+    let [before, after] =
+        [whole.stdout, swapped.arg(folder.path("whole")).output().unwrap().stdout]
+            .map(|text| serde_json::from_slice::<serde_json::Value>(&text).unwrap());
+    assert_eq!(after["wins"], before["matches"][1]["losses"]);
 
     let refused = String::from_utf8(play("parts", "10", "3").stderr).unwrap();
     assert!(refused.contains("2 visits") && refused.contains("would now be"), "{refused}");
@@ -263,7 +269,8 @@ fn a_hung_program_leaves_no_process_behind_after_a_forfeit_or_a_second_ctrl_c() 
 fn a_net_resigns_a_hopeless_game_only_if_it_is_allowed_to() {
     for (flags, resignations) in [("--resign", 2), ("", 0)] {
         let (folder, net) = (Folder::new(), peer("nets/b6c96.bin.gz"));
-        let mut command = typed(&format!("eval --size 7 --komi 40 --games 2 --visits 2 {flags}"));
+        let mut command =
+            typed(&format!("eval --size 7 --komi 40 --games 2 --visits 2 --seed 1 {flags}"));
         assert!(
             command
                 .args([&net, &net])
@@ -276,4 +283,12 @@ fn a_net_resigns_a_hopeless_game_only_if_it_is_allowed_to() {
         let games = std::fs::read_to_string(folder.path("g.sgf")).unwrap();
         assert_eq!(games.matches("RE[W+R]").count(), resignations);
     }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_program_that_exits_between_games_is_started_afresh() {
+    let program = "gtp:sh -c 'while read c r; do if [ $c = genmove ]; then printf \"= resign\\n\\n\"; exit; fi; printf \"=\\n\\n\"; done'";
+    let result = json(words!["eval", "random", program, "--games", "4", "--threads", "1"]);
+    assert_eq!((result["wins"].as_u64(), result["forfeits"].as_u64()), (Some(4), Some(0)));
 }

@@ -296,3 +296,36 @@ fn retention_bounds_the_disk_and_spares_the_best_net_and_the_window() {
     let net = |run| read(&folder, &format!("{run}/nets/000012.safetensors"));
     assert!(net("starved") == net("whole"));
 }
+
+#[test]
+#[cfg(unix)]
+fn under_nohup_it_outlives_its_terminal_and_sigterm_ends_it_cleanly() {
+    let folder = Folder::new();
+    let run = folder.command("run", &format!("{BRIEF} --minutes 10"));
+    let mut command = Command::new("nohup");
+    command
+        .arg(run.get_program())
+        .args(run.get_args())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null());
+    let child = command.spawn().unwrap();
+    let signal = |name: &str| {
+        let kill = format!("kill -{name} {}", child.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    };
+    folder.wait_for("run/rows/000002.parquet");
+    signal("HUP");
+    folder.wait_for(&format!("run/rows/{:06}.parquet", counters(&folder, "run")[0] + 20));
+    signal("TERM");
+    let done = child.wait_with_output().unwrap();
+    assert!(done.status.success());
+    assert_eq!(serde_json::from_slice::<Value>(&done.stdout).unwrap()["finished"], false);
+}
+
+#[test]
+fn a_folder_with_some_other_state_file_is_left_as_it_was() {
+    let folder = Folder::new();
+    std::fs::write(folder.path("state.json"), "{}").unwrap();
+    assert_fails(words!["run", "--dir", folder.path("")], 1, &["state.json"]);
+    assert_eq!(files_in(Path::new(&folder.path("")), "").len(), 2);
+}

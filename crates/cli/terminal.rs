@@ -2,9 +2,12 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
+use signal_hook::consts::{SIGINT, SIGTERM};
 
 /// Prints a result. Unlike `println!`, it does not panic when the reader has gone.
 pub fn say(text: impl Display) -> anyhow::Result<()> {
@@ -23,16 +26,27 @@ pub fn bar(len: u64) -> ProgressBar {
     ProgressBar::new(len).with_style(style).with_finish(indicatif::ProgressFinish::AndClear)
 }
 
-/// A flag that Ctrl-C or SIGTERM sets. A second one ends the process at once.
+/// A flag that Ctrl-C or SIGTERM sets. A second one ends the process at once. SIGHUP is left
+/// as it is, for `nohup`.
 pub fn stop_flag() -> anyhow::Result<&'static AtomicBool> {
     static STOP: AtomicBool = AtomicBool::new(false);
-    ctrlc::set_handler(|| {
-        if STOP.swap(true, Ordering::Relaxed) {
-            kosumi_evaluator::end_programs();
-            std::process::exit(1);
+    let arrived = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register(signal, arrived.clone())?;
+    }
+    std::thread::spawn(move || {
+        loop {
+            std::thread::sleep(Duration::from_millis(50));
+            if !arrived.swap(false, Ordering::Relaxed) {
+                continue;
+            }
+            if STOP.swap(true, Ordering::Relaxed) {
+                kosumi_evaluator::end_programs();
+                std::process::exit(1);
+            }
+            note("\nStopping; press Ctrl-C again to stop at once.");
         }
-        note("\nStopping; press Ctrl-C again to stop at once.");
-    })?;
+    });
     Ok(&STOP)
 }
 

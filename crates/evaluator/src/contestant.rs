@@ -85,7 +85,7 @@ impl Contestant {
         matches!(self.kind, Kind::Program(..))
     }
 
-    /// Makes `seat` ready for a game from `setup`. A running program is kept, if there is one.
+    /// Makes `seat` ready for a game from `setup`. A running program is kept, if it still answers.
     pub(crate) fn sit<'a>(
         &self,
         seat: &'a mut Option<Box<dyn Seat>>,
@@ -102,7 +102,13 @@ impl Contestant {
                 Box::new(Searcher { player, limit, resigns, hopeless_moves: 0 })
             }
             (Kind::Random, _) => Box::new(Dice(SeedableRng::seed_from_u64(seed))),
-            (Kind::Program(..), Some(running)) => running,
+            (Kind::Program(..), Some(mut running)) => match running.begin(setup) {
+                Ok(()) => return Ok(&mut **seat.insert(running)),
+                Err(_) => {
+                    drop(running);
+                    return self.sit(seat, setup, seed);
+                }
+            },
             (Kind::Program(words, patience), None) => {
                 Box::new(Program::start(words, *patience).map_err(fail)?)
             }

@@ -6,12 +6,14 @@ use crate::{Elo, Score};
 const ELO_PER_LOGIT: f64 = 400.0 / std::f64::consts::LN_10;
 /// Imaginary games that tie every player to the first, so that one with no others has a rating.
 const TETHER: f64 = 1e-4;
+/// An interval that would reach further says nothing anyway.
+const WIDEST_REACH: f64 = 5000.0;
 /// Imaginary pairs of independent games, which keep a few like pairs from narrowing an interval.
 const PLAIN_PAIRS: f64 = 20.0;
 
 /// The likeliest ratings of `players`, relative to player 0, given `matches` between them by index.
 /// Each player is given at most one imaginary draw, shared among its matches, which keeps a clean
-/// sweep finite.
+/// sweep finite. An interval follows the likelihood, so a sweep still has a useful lower end.
 pub fn ratings(players: usize, matches: &[([usize; 2], Score)]) -> Vec<Elo> {
     let mut met = vec![0.0; players];
     matches.iter().flat_map(|(pairing, _)| pairing).for_each(|&player| met[player] += 1.0);
@@ -46,12 +48,36 @@ pub fn ratings(players: usize, matches: &[([usize; 2], Score)]) -> Vec<Elo> {
             break;
         }
     }
-    let dispersion = dispersion(&elos, matches);
+    let allowed = Z * Z / 2.0 * dispersion(&elos, matches);
     let with_interval = |(player, &elo): (usize, &f64)| {
-        let reach = Z * ELO_PER_LOGIT * (dispersion * covariance[player][player]).sqrt();
-        Elo { elo, low: elo - reach, high: elo + reach }
+        // The others move along with it, as far as they are tied to it.
+        let (ties, own) = (&covariance[player], covariance[player][player]);
+        let likelihood = |shift: f64| -> f64 {
+            let moved = |other: usize| elos[other] + shift * ties[other] / own;
+            let term = |([a, b], games, points): ([usize; 2], f64, f64)| {
+                let lead = moved(a) - moved(b);
+                points * expected(lead).ln() + (games - points) * expected(-lead).ln()
+            };
+            evidence.clone().map(term).sum()
+        };
+        let least = likelihood(0.0) - allowed;
+        let [below, above] = [-1.0, 1.0].map(|sign| match player {
+            0 => 0.0,
+            _ => farthest(|reach| likelihood(sign * reach) > least),
+        });
+        Elo { elo, low: elo - below, high: elo + above }
     };
     elos.iter().enumerate().map(with_interval).collect()
+}
+
+/// The largest reach that `is_likely`, by bisection.
+fn farthest(is_likely: impl Fn(f64) -> bool) -> f64 {
+    let (mut near, mut far) = (0.0, WIDEST_REACH);
+    while far - near > 0.01 {
+        let middle = (near + far) / 2.0;
+        *if is_likely(middle) { &mut near } else { &mut far } = middle;
+    }
+    near
 }
 
 /// How much pairs vary, against independent games. An opening that favours a colour makes it less.

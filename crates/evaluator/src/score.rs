@@ -76,6 +76,12 @@ impl Score {
         }
     }
 
+    /// From the other player's side.
+    pub fn mirrored(mut self) -> Score {
+        self.pairs.reverse();
+        Score { wins: self.losses, losses: self.wins, ..self }
+    }
+
     /// Games played.
     pub fn games(&self) -> u32 {
         self.wins + self.losses + self.draws

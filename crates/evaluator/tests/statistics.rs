@@ -50,9 +50,9 @@ fn the_test_errs_at_its_stated_rate() {
 
 #[test]
 fn cut_off_at_fifty_pairs_it_still_tells_better_from_worse() {
-    let rates = [-100.0, 0.0, 50.0].map(|elo| pass_rate(elo, 50));
+    let rates = [-100.0, 0.0, 50.0, -50.0].map(|elo| pass_rate(elo, 50));
     println!("{rates:?}");
-    assert!(rates[0] < 0.03 && rates[1] > 0.72 && rates[2] > 0.97, "{rates:?}");
+    assert!(rates[0] < 0.03 && rates[1] > 0.72 && rates[2] > 0.97 && rates[3] < 0.25, "{rates:?}");
 }
 
 #[test]
@@ -146,5 +146,6 @@ fn a_chain_of_clean_sweeps_has_finite_ratings_that_admit_their_doubt() {
         (1..30).map(|net| ([net, net - 1], played(10, 5000.0, &mut rng))).collect();
     let found = ratings(30, &matches);
     assert!(found.windows(2).all(|two| two[1].elo > two[0].elo + 300.0), "{found:?}");
+    assert!(found[1].low > 100.0, "{found:?}");
     assert!(found[1].high - found[1].low > 600.0 && found[29].high.is_finite(), "{found:?}");
 }

@@ -37,7 +37,7 @@ impl Settings {
     pub fn rows_kept(&self, total: u64) -> u64 {
         let (start, total) = (self.window as f64, total.max(self.window) as f64);
         let growth = self.growth * ((total / start).powf(self.exponent) - 1.0) / self.exponent;
-        ((start * (1.0 + growth)) as u64).min(self.largest.max(self.window))
+        ((start * (1.0 + growth)) as u64).min(self.largest)
     }
 }
 

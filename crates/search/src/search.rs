@@ -169,7 +169,13 @@ impl Search {
                 }
                 _ => puct::select(&self.tree, node, &self.settings, |_| true),
             };
-            game.play_unchecked(self.tree.edges(node)[index].mv);
+            // A move onto a stone lifts a ko block, which another line to this node may have had.
+            let mv = self.tree.edges(node)[index].mv;
+            if mv.point().is_none_or(|point| game.board().get(point).is_none()) {
+                game.play_unchecked(mv);
+            } else if game.play(mv).is_err() {
+                return;
+            }
             let is_new = index == usize::from(self.tree.node(node).tried);
             let key = is_new.then(|| self.key(game)).flatten();
             path.push(self.tree.follow(node, index, node == ROOT, key));

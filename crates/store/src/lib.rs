@@ -30,7 +30,14 @@ pub struct Store {
 /// The right to be a store's only writer. It ends when dropped, or when the process does.
 #[derive(Debug)]
 pub struct Lease {
-    _locked: File,
+    locked: File,
+}
+
+impl Drop for Lease {
+    /// A child process that is just being started shares the file, so closing it is not enough.
+    fn drop(&mut self) {
+        _ = self.locked.unlock();
+    }
 }
 
 /// A failure, with the file that it concerns.
@@ -115,7 +122,7 @@ impl Store {
     /// The names of all blobs under `folder`, at any depth and in order. Hidden ones are left out.
     pub fn list(&self, folder: &str) -> Result<Vec<String>, StoreError> {
         let mut names = self.walk(folder)?;
-        names.retain(|name| !name.rsplit('/').next().is_some_and(|file| file.starts_with('.')));
+        names.retain(|name| !file_of(name).starts_with('.'));
         names.sort();
         Ok(names)
     }
@@ -158,10 +165,11 @@ impl Store {
             TryLockError::WouldBlock => StoreError::Leased(self.root.clone()),
             TryLockError::Error(error) => fail(error),
         })?;
-        for name in self.walk("")?.iter().filter(|name| name.contains(TEMPORARY)) {
+        let is_partial = |name: &&String| file_of(name).starts_with(TEMPORARY);
+        for name in self.walk("")?.iter().filter(is_partial) {
             self.delete(name)?;
         }
-        Ok(Lease { _locked: file })
+        Ok(Lease { locked: file })
     }
 }
 
@@ -169,6 +177,10 @@ impl Store {
 pub fn write_file(path: &Path, bytes: &[u8]) -> Result<(), StoreError> {
     let written = stage(path, bytes).and_then(|file| Ok(file.persist(path)?));
     written.and_then(|_| sync_folder_of(path)).map_err(failed("write", path))
+}
+
+fn file_of(name: &str) -> &str {
+    name.rsplit('/').next().unwrap_or(name)
 }
 
 fn folder_of(path: &Path) -> &Path {
@@ -216,8 +228,9 @@ mod tests {
         let store = Store::at(folder.path());
         store.put("rows/.partial-x", b"").unwrap();
         assert!(store.list("").unwrap().is_empty());
+        store.put("mine.partial-1", b"").unwrap();
         let lease = store.lease().unwrap();
-        assert!(!store.contains("rows/.partial-x"));
+        assert!(!store.contains("rows/.partial-x") && store.contains("mine.partial-1"));
         assert!(matches!(store.lease(), Err(StoreError::Leased(_))));
         drop(lease);
         store.lease().unwrap();

@@ -77,13 +77,15 @@ function plot(title, { series, unit, range, levels = [], cursor }, width, height
   const all = known.flat();
   if (all.length === 0) return filled(drawing, {}, [svg("text", { x: 0, y: 24 }, "Nothing yet")]);
 
-  const heights = [...all.flatMap(({ y, low = y, high = y }) => [low, high]), ...levels.map(({ y }) => y)];
+  // A band may reach much further than its line, and is then cut off at the edge.
+  const ends = all.flatMap(({ y, low = y, high = y }) => [Math.max(low, y - 300), Math.min(high, y + 300)]);
+  const heights = [...ends, ...levels.map(({ y }) => y)];
   const margin = 0.06 * (Math.max(...heights) - Math.min(...heights)) || 1;
   const [bottom, top] = range ?? [Math.min(...heights) - margin, Math.max(...heights) + margin];
   const end = Math.max(...all.map(({ x }) => x)) || 1;
   const [left, right, floor] = [44, width - 10, height - 30];
   const across = (/** @type {number} */ x) => left + (x / end) * (right - left);
-  const up = (/** @type {number} */ y) => floor - ((y - bottom) / (top - bottom)) * (floor - 8);
+  const up = (/** @type {number} */ y) => floor - Math.min(Math.max((y - bottom) / (top - bottom), 0), 1) * (floor - 8);
 
   for (const y of ticks(bottom, top, height / 35)) {
     drawing.append(svg("line", { x1: left, x2: right, y1: up(y), y2: up(y), stroke: "var(--rule)" }));

@@ -63,7 +63,7 @@ fn ratings(history: &History) -> Option<Value> {
         match rival {
             Rival::Anchor(name) => anchors.push(json!({"name": name, "elo": elo})),
             Rival::Net(net) => {
-                let made = history.rated().find(|metrics| metrics.generation == net);
+                let made = history.generations().iter().find(|metrics| metrics.generation == net);
                 let seconds = made.map_or(0.0, |metrics| metrics.seconds);
                 nets.push(json!({"generation": net, "seconds": seconds, "elo": elo}));
             }

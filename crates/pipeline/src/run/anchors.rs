@@ -8,7 +8,6 @@ use kosumi_player::Limit;
 use kosumi_rules::Scoring;
 
 use super::Run;
-use crate::layout::NETS;
 use crate::rating::Ladder;
 use crate::{Config, Error, Event, Metrics, Phase, RatingMatch, Rival, Terms};
 
@@ -16,7 +15,7 @@ use crate::{Config, Error, Event, Metrics, Phase, RatingMatch, Rival, Terms};
 const MOST_GAMES: u32 = 40;
 /// An opponent who is surely this much weaker than the last rated net has nothing more to show.
 const OUTGROWN_ELO: f64 = 600.0;
-/// What a round is taken to cost against a program that has not played yet.
+/// What a round is taken to cost against a program that has not played yet, on 9x9.
 const UNKNOWN_SECONDS: f64 = 3.0;
 
 /// The anchors of `config` that can play. The `listener` hears of those that cannot.
@@ -76,7 +75,7 @@ impl Run<'_> {
         let allowance = (self.config.rating.share * self.clock.seconds() - spent).min(spare);
         let end = self.clock.seconds() + allowance;
 
-        let rivals = self.rivals(metrics)?;
+        let rivals = self.rivals(metrics);
         for (index, (rival, contestant)) in rivals.iter().enumerate() {
             let (began, round) = (self.clock.seconds(), self.round_seconds(rival, contestant));
             // Nets are quick, so they come first and leave most of the time to programs.
@@ -111,20 +110,17 @@ impl Run<'_> {
         Ok(())
     }
 
-    /// The latest rated net that the gate has not just played, and the anchors that are not outgrown.
-    fn rivals(&self, metrics: &Metrics) -> Result<Vec<(Rival, Contestant)>, Error> {
+    /// The latest rated net that still loads and that the gate has not just played, and the anchors
+    /// that are not outgrown.
+    fn rivals(&self, metrics: &Metrics) -> Vec<(Rival, Contestant)> {
         if self.config.rating.share == 0.0 {
-            return Ok(Vec::new());
+            return Vec::new();
         }
         let rated = self.history.rated().map(|rated| rated.generation);
-        let earlier = [0].into_iter().chain(rated).rfind(|&generation| {
-            metrics.gate.is_none_or(|gate| gate.incumbent != generation)
-                && self.store.contains(&NETS.name(generation))
-        });
-        let mut rivals = Vec::new();
-        if let Some(net) = earlier {
-            rivals.push((Rival::Net(net), self.contestant(net, self.network(net)?)));
-        }
+        let is_other = |net: &u32| metrics.gate.is_none_or(|gate| gate.incumbent != *net);
+        let kept = |net| Some((Rival::Net(net), self.contestant(net, self.network(net).ok()?)));
+        let mut rivals =
+            Vec::from_iter([0].into_iter().chain(rated).filter(is_other).rev().find_map(kept));
         let known = Ladder::of(&self.history).map(|ladder| ladder.against(ladder.newest()));
         for anchor in &self.anchors {
             let rival = Rival::Anchor(anchor.name().into());
@@ -134,7 +130,7 @@ impl Run<'_> {
             }
         }
         rivals.sort_by_key(|(_, contestant)| contestant.is_program());
-        Ok(rivals)
+        rivals
     }
 
     /// What a pair of games on every thread took against the like of this `rival`, the last time.
@@ -146,7 +142,9 @@ impl Run<'_> {
             Some(last) => {
                 last.seconds / f64::from(last.score.games().div_ceil(games_in_a_round()).max(1))
             }
-            None if contestant.is_program() => UNKNOWN_SECONDS,
+            None if contestant.is_program() => {
+                UNKNOWN_SECONDS * (self.config.game.size.area() as f64 / 81.0).powi(2).max(1.0)
+            }
             None => 0.0,
         }
     }

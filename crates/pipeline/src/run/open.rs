@@ -22,8 +22,10 @@ impl<'a> Run<'a> {
     ) -> Result<Run<'a>, Error> {
         let store = Store::at(folder);
         // Nothing is written until the settings and the model have proved sound.
-        let fresh =
-            if store.contains(STATE) { None } else { Some(beginning(&store, overrides, from)?) };
+        let fresh = match store.contains(STATE) {
+            true => State::read(folder).map(|_| None)?,
+            false => Some(beginning(&store, overrides, from)?),
+        };
         let lease = store.lease()?;
         match fresh {
             Some((config, weights)) if !store.contains(STATE) => create(&store, &config, weights)?,

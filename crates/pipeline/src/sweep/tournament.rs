@@ -75,7 +75,7 @@ impl Sweep {
         let anchors = runs.split_off(entries.len());
 
         // Each interval is of a difference from the first run, and so holds two runs' noise.
-        let variance = |run: &Finding| ((run.elo.high - run.elo.elo) / 1.96).powi(2) / 2.0;
+        let variance = |run: &Finding| ((run.elo.high - run.elo.low) / 3.92).powi(2) / 2.0;
         let match_variance =
             runs.iter().map(variance).sum::<f64>() / (runs.len() - 1).max(1) as f64;
         let rated: Vec<_> = entries

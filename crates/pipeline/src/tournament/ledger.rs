@@ -13,7 +13,7 @@ use crate::layout::GAMES;
 const FILE: &str = "tournament.json";
 const FORMAT_VERSION: u64 = 1;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Ledger {
     format_version: u64,
     pub seed: u64,
@@ -51,12 +51,11 @@ impl Ledger {
         }
     }
 
-    pub fn has_match(&self, [first, second]: [&str; 2]) -> bool {
-        self.matches.get(first).is_some_and(|scores| scores.contains_key(second))
-    }
-
+    /// From the `first` player's side, in whichever order the two were named before.
     pub fn score(&mut self, [first, second]: [&str; 2]) -> &mut Score {
-        self.matches.entry(first.into()).or_default().entry(second.into()).or_default()
+        let swapped = self.matches.get_mut(second).and_then(|scores| scores.remove(first));
+        let score = self.matches.entry(first.into()).or_default().entry(second.into());
+        score.or_insert(swapped.unwrap_or_default().mirrored())
     }
 
     /// Saves the scores, with the `records` of the games since the last time.

@@ -96,9 +96,13 @@ impl Tournament {
         listener: &(dyn Fn(Progress) + Sync),
     ) -> Result<Standings, Error> {
         let store = self.folder.as_ref().map(Store::at);
-        let (store, (names, mut pairings)) = (store.as_ref(), self.draw()?);
+        let (store, (names, pairings)) = (store.as_ref(), self.draw()?);
         let (mut ledger, mut players) = (Ledger::new(self.arena.seed, self.game()), Vec::new());
+        let mut _lease = None;
         if let Some(store) = store {
+            // The first reading keeps the lock out of a stranger's folder; the second is under it.
+            ledger.clone().or_saved(store)?;
+            _lease = Some(store.lease()?);
             ledger = ledger.or_saved(store)?;
         }
         for (index, name) in names.iter().enumerate() {
@@ -110,13 +114,6 @@ impl Tournament {
             contestant.check(&self.arena.setup)?;
             players.push(contestant);
         }
-        // Players who are named in another order than before keep the matches that they have.
-        for pairing in &mut pairings {
-            if ledger.has_match([pairing[1], pairing[0]].map(|index| players[index].name())) {
-                pairing.reverse();
-            }
-        }
-        let _lease = store.map(Store::lease).transpose()?;
         let mut desk =
             Desk { ledger, records: String::new(), saved: Instant::now(), failure: None };
         desk.save(store)?;
@@ -189,6 +186,10 @@ impl Tournament {
                 && self.test.is_none_or(|test| test.decision(score).is_none())
         };
         let (mut arena, before) = (self.arena, *desk.ledger.score(names));
+        if store.is_some() {
+            // Half a pair could not be added to.
+            arena.games = arena.games.saturating_add(arena.games % 2);
+        }
         if !goes_on(&before) || before.games() >= arena.games {
             return Ok(before);
         }
