@@ -240,3 +240,19 @@ fn katago_computes_the_same_from_an_export_and_plays_with_it() {
         assert_eq!((result["games"].as_u64(), result["forfeits"].as_u64()), (Some(1), Some(0)));
     }
 }
+
+#[test]
+#[ignore = "needs KataGo"]
+fn a_public_net_comes_out_of_the_trainer_as_it_went_in() {
+    let folder = common::Folder::new();
+    let (record, trained) = (folder.path("game.sgf"), folder.path("trained"));
+    std::fs::write(&record, "(;SZ[5]RE[B+R];B[cc];W[bb])").unwrap();
+    for (net, moves) in [("nets/b6c96.bin.gz", 60), ("nets/b28c512.bin.gz", 8)] {
+        let exported = folder.path("exported.safetensors");
+        json(words!["train", record, "--from", peer(net), "--out", trained, "--steps", "0"]);
+        json(words!["export", trained, "--out", exported]);
+        let mut pair = Pair::new(Path::new(&exported), &peer(net));
+        pair.play(even(9, Rules::JAPANESE), moves);
+        pair.assert_agreement();
+    }
+}

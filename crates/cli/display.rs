@@ -3,7 +3,7 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use kosumi_pipeline::{Event, History, Metrics, Phase};
+use kosumi_pipeline::{Challenge, Event, Growth, History, Metrics, Phase};
 
 use crate::terminal::{bar, clock_time, note};
 
@@ -101,6 +101,17 @@ impl Panel {
             format!("{time} generation {generation}: {speed}; {loss}{}", self.time_left());
         (self.seconds, self.figures) = (metrics.seconds, vec![speed, loss + &unseen]);
 
+        if let Some(Growth { net, loss, challenge, .. }) = &metrics.growth {
+            let (policy, value) = (loss.policy, loss.value);
+            self.figures.push(format!("growing {net}: policy {policy:.2}, value {value:.2}"));
+            if let Some(Challenge { score, visits: [own, other], passed, .. }) = challenge {
+                let verdict = if *passed { "takes over" } else { "trains on" };
+                let (points, games) = (score.points(), score.games());
+                text += &format!(
+                    "\n        growth: the {net} net scores {points}/{games} at {own} visits against {other}, and {verdict}"
+                );
+            }
+        }
         if let Some(gate) = metrics.gate {
             let verdict = if gate.passed { "is the new best" } else { "fails" };
             let (points, games) = (gate.score.points(), gate.score.games());

@@ -9,7 +9,8 @@ pub const RUN: &str = "Examples:
   kosumi run --minutes 15
   kosumi run --dir runs/001                 goes on after a stop
   kosumi run --dir runs/001 --minutes 60    an hour more
-  kosumi run mine.toml --rules japanese --set net.size=6x64";
+  kosumi run mine.toml --rules japanese --set net.size=6x64
+  kosumi run 13x13 --from runs/001 --minutes 60";
 
 pub const STATUS: &str = "Examples:
   kosumi status runs/001 --json";
@@ -33,7 +34,8 @@ pub const ANALYSIS: &str = "Examples:
 pub const EVAL: &str = "Examples:
   kosumi eval runs/001 'gtp:gnugo --mode gtp --chinese-rules' --visits 200
   kosumi eval runs/001,visits=100 runs/002,seconds=0.1 random --games 50
-  kosumi eval runs/001@all --visits 16 --games 40 --dir ladder";
+  kosumi eval runs/001@all --visits 16 --games 40 --dir ladder
+  kosumi eval runs/002 runs/001 --positions my-openings";
 
 pub const SWEEP: &str = "Examples:
   kosumi sweep --dir rates --minutes 5 --vary train.rate=0.001,0.01
@@ -47,7 +49,8 @@ pub const SELFPLAY: &str = "Examples:
   kosumi selfplay --model runs/001 --out games --games 100";
 
 pub const TRAIN: &str = "Examples:
-  kosumi train runs/001/rows --out student --set net.size=2x32 --steps 500";
+  kosumi train runs/001/rows --out student --set net.size=2x32 --steps 500
+  kosumi train my-records --out human";
 
 pub const EXPORT: &str = "Examples:
   kosumi export runs/001 --out net.bin.gz

@@ -1,7 +1,7 @@
 //! Flags that several commands share.
 
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::{Args, value_parser};
@@ -13,8 +13,11 @@ use kosumi_rules::{Komi, Rules, Setup, Size};
 use crate::terminal::say;
 
 pub const DEFAULT_PRESET: &str = include_str!("../../configs/9x9.toml");
-const PRESETS: [(&str, &str); 3] = [
+const PRESETS: [(&str, &str); 6] = [
     ("9x9", DEFAULT_PRESET),
+    ("13x13", include_str!("../../configs/13x13.toml")),
+    ("19x19", include_str!("../../configs/19x19.toml")),
+    ("general", include_str!("../../configs/general.toml")),
     ("alphazero", include_str!("../../configs/alphazero.toml")),
     ("smoke", include_str!("../../configs/smoke.toml")),
 ];
@@ -104,6 +107,32 @@ impl GameFlags {
             .with_fixed_handicap(self.handicap.unwrap_or(0).into())
             .map_err(|cause| Usage(format!("--handicap: {cause}")))
     }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Chosen positions")]
+pub struct PositionFlags {
+    /// Begin games from the last position of each game in this SGF file, or folder of them
+    #[arg(long, value_name = "DIR")]
+    pub positions: Option<PathBuf>,
+    /// Take each position after this many moves instead
+    #[arg(long, value_name = "N", value_parser = count)]
+    pub positions_after: Option<u32>,
+    /// The share of games that begin there [default: 0.5 in self-play, and 1 in eval]
+    #[arg(long, value_name = "SHARE", value_parser = share)]
+    pub positions_share: Option<f32>,
+}
+
+impl PositionFlags {
+    pub fn add_to(&self, overrides: &mut Overrides) -> Result<(), kosumi_pipeline::Error> {
+        overrides.set_by_flag("--positions", "positions.folder", self.positions.as_ref())?;
+        overrides.set_by_flag("--positions-after", "positions.moves", self.positions_after)?;
+        overrides.set_by_flag("--positions-share", "positions.selfplay_share", self.positions_share)
+    }
+}
+
+fn share(text: &str) -> Result<f32, &'static str> {
+    text.parse().ok().filter(|share| (0.0..=1.0).contains(share)).ok_or("it must be from 0 to 1")
 }
 
 #[derive(Args)]

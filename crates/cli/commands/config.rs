@@ -2,11 +2,13 @@
 
 use serde_json::Value;
 
-use super::run::Choices;
+use super::run::Start;
 use crate::options::{DEFAULT_PRESET, Shared};
 
-pub fn print(choices: &Choices, shared: &Shared) -> anyhow::Result<()> {
-    let config = choices.overrides(shared)?.for_new_run(rayon::current_num_threads())?;
+pub fn print(start: &Start, shared: &Shared) -> anyhow::Result<()> {
+    let overrides = start.choices.overrides(shared)?;
+    let from = start.from.as_ref().map(|model| shared.model(model)).transpose()?;
+    let config = overrides.for_new_run(rayon::current_num_threads(), from.as_ref())?;
     // By way of text, which keeps 0.05 from becoming 0.05000000074.
     let json: Value = serde_json::from_str(&serde_json::to_string(&config)?)?;
     let text = explained(&json);
@@ -17,7 +19,7 @@ pub fn print(choices: &Choices, shared: &Shared) -> anyhow::Result<()> {
 fn explained(config: &Value) -> String {
     let mut text = format!(
         "# Settings for `kosumi run FILE`. Those marked \"sized\" were chosen for these minutes and\n\
-        # cores; delete them to let each run choose.\nformat_version = {}\n",
+        # cores, and this first net; delete them to let each run choose.\nformat_version = {}\n",
         config["format_version"]
     );
     let mut table = config;
@@ -28,10 +30,22 @@ fn explained(config: &Value) -> String {
         let setting = line.trim_start_matches("# ").split_once(" = ");
         text += &match setting.and_then(|(key, rest)| Some((key, rest.split_once("# ")?.1))) {
             Some((key, meaning)) if !table[key].is_null() => {
-                format!("\n{:<27} # {meaning}", format!("{key} = {}", table[key]))
+                format!("\n{:<27} # {meaning}", format!("{key} = {}", as_toml(&table[key])))
             }
             _ => format!("\n{line}"),
         };
     }
     text
+}
+
+/// JSON's other values are TOML as they are.
+fn as_toml(value: &Value) -> String {
+    match value.as_object().filter(|table| !table.is_empty()) {
+        Some(table) => {
+            let entry =
+                |(name, number): (&String, _)| format!("{} = {number}", Value::from(&**name));
+            format!("{{ {} }}", table.iter().map(entry).collect::<Vec<_>>().join(", "))
+        }
+        None => value.to_string(),
+    }
 }

@@ -6,13 +6,13 @@ use std::time::Duration;
 use clap::Args;
 use indicatif::ProgressBar;
 use kosumi_evaluator::{Arena, Score, Sprt};
-use kosumi_pipeline::Terms;
 use kosumi_pipeline::sweep::Finding;
 use kosumi_pipeline::tournament::{Progress, Standings, Tournament};
+use kosumi_pipeline::{Terms, load_positions};
 use kosumi_rules::Size;
 use serde_json::{Value, json};
 
-use crate::options::{GameFlags, Shared, Thinking, count, seconds};
+use crate::options::{GameFlags, PositionFlags, Shared, Thinking, Usage, count, seconds};
 use crate::terminal::{bar, note, stop_flag};
 
 #[derive(Args)]
@@ -49,6 +49,8 @@ pub struct Eval {
     sgf: Option<PathBuf>,
     #[command(flatten)]
     game: GameFlags,
+    #[command(flatten)]
+    chosen: PositionFlags,
 }
 
 fn sprt(text: &str) -> Result<Sprt, &'static str> {
@@ -65,6 +67,20 @@ impl Eval {
         let games = self.games.unwrap_or(if self.sprt.is_some() { 20_000 } else { 100 });
         let mut arena = Arena::new(self.game.setup(Size::NINE)?, games, shared.seed());
         arena.opening_moves = self.opening_moves.map_or(arena.opening_moves, usize::from);
+        let PositionFlags { positions, positions_after, positions_share } = &self.chosen;
+        if let Some(place) = positions {
+            let warn = |text: &str| note(format_args!("warning: {text}"));
+            let moves = positions_after.map(|moves| moves as usize);
+            let positions = load_positions(place, moves, &arena.setup, &warn)?;
+            arena.positions = positions.with_share(positions_share.unwrap_or(1.0));
+            if arena.positions.share() * games as f32 > 20.0 * positions.games().len() as f32 {
+                warn(
+                    "with over ten pairs for each position, games may repeat and the interval be too narrow",
+                );
+            }
+        } else if positions_after.is_some() || positions_share.is_some() {
+            return Err(Usage("name the records with --positions".into()).into());
+        }
         let mut terms = Terms::new(self.thinking.limit());
         (terms.resign, terms.patience) = (self.resign, self.timeout);
         let mut tournament = Tournament::new(self.players.clone(), terms, arena);

@@ -35,7 +35,7 @@ pub enum Command {
     Report(report::Report),
     /// Print every setting with its meaning, as a run with these presets would have it
     #[command(after_help = help::CONFIG)]
-    Config(run::Choices),
+    Config(run::Start),
     /// Play a game against a network, in the terminal
     #[command(after_help = help::with_models(help::PLAY))]
     Play(play::Play),

@@ -6,7 +6,7 @@ use clap::{Args, value_parser};
 use kosumi_pipeline::{Budget, Config, Error, Event, Overrides, State, write_report};
 
 use crate::display::Display;
-use crate::options::{GameFlags, Settings, Shared, count, positive};
+use crate::options::{GameFlags, PositionFlags, Settings, Shared, count, positive};
 use crate::terminal::{note, quoted, stop_flag};
 
 #[derive(Args)]
@@ -14,16 +14,23 @@ pub struct Run {
     /// The run's folder; one that holds a run is resumed [default: a new one under runs/]
     #[arg(long, value_name = "DIR")]
     dir: Option<PathBuf>,
-    /// Start from this model and not from random weights
-    #[arg(long, value_name = "MODEL")]
-    from: Option<String>,
     #[command(flatten)]
-    choices: Choices,
+    start: Start,
+}
+
+#[derive(Args)]
+pub struct Start {
+    /// Start from this model and not from random weights, at a gentler rate
+    #[arg(long, value_name = "MODEL")]
+    pub from: Option<String>,
+    #[command(flatten)]
+    pub choices: Choices,
 }
 
 #[derive(Args)]
 pub struct Choices {
-    /// 9x9 (the default), smoke, alphazero, or a TOML file; later ones override earlier ones
+    /// 9x9 (the default), 13x13, 19x19, general, smoke, alphazero, or a TOML file; later ones
+    /// override earlier ones
     #[arg(value_name = "PRESET|FILE")]
     presets: Vec<String>,
     /// Work for this long, counted from now [default: 30, or the rest of a resumed run's plan]
@@ -42,11 +49,14 @@ pub struct Choices {
     settings: Settings,
     #[command(flatten)]
     game: GameFlags,
+    #[command(flatten)]
+    positions: PositionFlags,
 }
 
 impl Choices {
     pub fn overrides(&self, shared: &Shared) -> anyhow::Result<Overrides> {
         let mut overrides = self.settings.overrides(&self.presets, &self.game, shared)?;
+        self.positions.add_to(&mut overrides)?;
         let bounds = [
             self.minutes.map(Budget::Minutes),
             self.generations.map(Budget::Generations),
@@ -60,12 +70,14 @@ impl Choices {
 
 impl Run {
     pub fn run(self, shared: &Shared) -> anyhow::Result<()> {
-        let (overrides, stop) = (self.choices.overrides(shared)?, stop_flag()?);
+        let Start { from, choices } = self.start;
+        let (overrides, stop) = (choices.overrides(shared)?, stop_flag()?);
         let (folder, display) = (self.dir.unwrap_or_else(fresh_folder), Display::new());
         let listener = |event: Event| display.show(event);
-        let run = kosumi_pipeline::Run::open(&folder, &overrides, self.from.as_deref(), &listener)?;
+        let run = kosumi_pipeline::Run::open(&folder, &overrides, from.as_deref(), &listener)?;
         let config = run.config().clone();
-        note(introduction(&folder, &config, run.state()));
+        let net = run.history().net().unwrap_or(&config.net.size);
+        note(introduction(&folder, &config, net, run.state()));
         display.recall(run.history());
         let (state, name) = (run.work(stop), quoted(folder.display()));
         display.finish();
@@ -99,7 +111,7 @@ fn fresh_folder() -> PathBuf {
         .expect("numbers go on")
 }
 
-fn introduction(folder: &Path, config: &Config, state: &State) -> String {
+fn introduction(folder: &Path, config: &Config, net: &str, state: &State) -> String {
     let (folder, plan) = (folder.display(), state.plan);
     if plan.finished {
         return format!(
@@ -116,13 +128,23 @@ fn introduction(folder: &Path, config: &Config, state: &State) -> String {
     let finite = bounds.iter().filter(|(amount, _)| amount.is_finite());
     let bounds: Vec<_> = finite.map(|(amount, unit)| format!("{amount} {unit}")).collect();
     format!(
-        "{} a {} net on {} under {} rules in {folder}, on {} threads, for {}.\nCtrl-C stops it, and `kosumi run --dir {}` goes on.",
+        "{} a {net} net on {} in {folder}, on {} threads, for {}.\nCtrl-C stops it, and `kosumi run --dir {}` goes on.",
         if state.generation == 0 { "Training" } else { "Resuming" },
-        config.net.size,
-        config.game.size,
-        config.game.rules,
+        games(config),
         rayon::current_num_threads(),
         if bounds.is_empty() { "as long as you like".into() } else { bounds.join(" or ") },
         quoted(&folder),
     )
+}
+
+/// The boards and the rules that self-play is to end up with.
+fn games(config: &Config) -> String {
+    fn listed<T: ToString>(choices: Vec<T>, own: T) -> String {
+        let names: Vec<_> = choices.iter().map(T::to_string).collect();
+        if names.is_empty() { own.to_string() } else { names.join(", ") }
+    }
+    let mut sizes: Vec<_> = config.mix.sizes.choices().collect();
+    sizes.sort();
+    let rules = listed(config.mix.rules.choices().collect(), config.game.rules);
+    format!("{} under {rules} rules", listed(sizes, config.game.size))
 }

@@ -4,14 +4,18 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
+use kosumi_pipeline::Config;
 use kosumi_pipeline::stages::{self, Made};
 use serde_json::json;
 
-use crate::options::{GameFlags, Settings, Shared, count};
-use crate::terminal::{bar, stop_flag};
+use crate::options::{GameFlags, PositionFlags, Settings, Shared, count};
+use crate::terminal::{bar, note, stop_flag};
 
 #[derive(Args)]
 pub struct Selfplay {
+    /// Presets or TOML files, as for `run`; their games and self-play settings count
+    #[arg(value_name = "PRESET|FILE")]
+    presets: Vec<String>,
     /// The network that plays
     #[arg(long)]
     model: String,
@@ -28,11 +32,16 @@ pub struct Selfplay {
     settings: Settings,
     #[command(flatten)]
     game: GameFlags,
+    #[command(flatten)]
+    positions: PositionFlags,
 }
 
 impl Selfplay {
     pub fn run(self, shared: &Shared) -> anyhow::Result<()> {
-        let config = self.settings.config(&self.game, self.visits, shared)?;
+        let mut overrides = self.settings.overrides(&self.presets, &self.game, shared)?;
+        overrides.set_by_flag("--visits", "selfplay.visits", self.visits)?;
+        self.positions.add_to(&mut overrides)?;
+        let config = overrides.apply(&Config::default())?;
         let (weights, bar, began) =
             (shared.model(&self.model)?, bar(self.games.into()), Instant::now());
         let Made { games, rows, evaluations, .. } = stages::selfplay(
@@ -42,6 +51,7 @@ impl Selfplay {
             &self.out,
             stop_flag()?,
             |games| bar.set_position(games),
+            &|text| bar.suspend(|| note(format_args!("warning: {text}"))),
         )?;
         bar.finish_and_clear();
         let seconds = began.elapsed().as_secs_f64();

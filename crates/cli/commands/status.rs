@@ -47,7 +47,7 @@ pub fn describe(folder: &Path, state: &State) -> anyhow::Result<(Value, String)>
         "dir": folder.to_string_lossy(), "generation": generation, "best": best, "games": games, "rows": rows,
         "evaluations": evaluations, "steps": steps, "samples": samples, "seconds": seconds,
         "progress": progress, "finished": plan.finished, "seconds_left": left,
-        "rating": rating, "warnings": warnings, "origins": state.origins,
+        "net": history.net(), "rating": rating, "warnings": warnings, "origins": state.origins,
     });
     let mut lines = vec![
         format!(
@@ -59,6 +59,12 @@ pub fn describe(folder: &Path, state: &State) -> anyhow::Result<(Value, String)>
         format!("  self-play  {games} games, {rows} rows, {evaluations} evaluations"),
         format!("  training   {steps} steps, {samples} samples"),
     ];
+    let growth = history.generations().last().and_then(|last| last.growth.as_ref());
+    if let Some(net) = history.net() {
+        let larger = growth.filter(|larger| larger.net != net);
+        let beside = larger.map(|larger| format!(", with {} in training beside it", larger.net));
+        lines.push(format!("  net        {net}{}", beside.unwrap_or_default()));
+    }
     lines.extend(rating.map(|rating| format!("  rating     {rating}")));
     lines.extend(state.origins.last().map(|origin| format!("  made by    {origin}")));
     lines.extend(warnings.iter().map(|warning| format!("  warning    {warning}")));

@@ -3,25 +3,26 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use kosumi_pipeline::stages::{self, Trained};
+use kosumi_pipeline::Config;
+use kosumi_pipeline::stages::{Accuracy, Census, TrainEvent, Trained, Training};
 use serde_json::json;
 
-use crate::options::{GameFlags, Settings, Shared, count};
-use crate::terminal::{bar, stop_flag};
+use crate::options::{GameFlags, Settings, Shared};
+use crate::terminal::{bar, note, stop_flag};
 
 #[derive(Args)]
 pub struct Train {
-    /// Parquet files of rows, or folders that hold them at any depth
+    /// Parquet files of rows, SGF records, or folders that hold them at any depth
     #[arg(required = true)]
     data: Vec<PathBuf>,
     /// The folder that gets the new net, and is then a MODEL
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// The model to start from [default: random weights of net.size]
+    /// The model to start from, at a gentler rate [default: random weights of net.size]
     #[arg(long, value_name = "MODEL")]
     from: Option<String>,
     /// Steps to take [default: enough to see each row train.reuse times]
-    #[arg(long, value_name = "N", value_parser = count)]
+    #[arg(long, value_name = "N")]
     steps: Option<u32>,
     #[command(flatten)]
     settings: Settings,
@@ -29,30 +30,42 @@ pub struct Train {
 
 impl Train {
     pub fn run(self, shared: &Shared) -> anyhow::Result<()> {
-        let config = self.settings.config(&GameFlags::default(), None, shared)?;
-        let (weights, bar) =
-            (shared.model(&self.from.unwrap_or(format!("random:{}", config.net.size)))?, bar(1));
-        let progress = |done, planned| {
-            bar.set_length(planned);
-            bar.set_position(done);
-        };
-        let Trained { rows, steps, samples, first, last, file, .. } = stages::train(
-            weights,
-            &config,
-            &self.data,
-            self.steps.map(u64::from),
-            &self.out,
-            stop_flag()?,
-            progress,
-        )?;
+        let overrides = self.settings.overrides(&[], &GameFlags::default(), shared)?;
+        let size = overrides.apply(&Config::default())?.net.size;
+        let weights = shared.model(&self.from.unwrap_or(format!("random:{size}")))?;
+        let config = overrides.apply(&Config::continuing(&weights))?;
+        let (mut training, bar) = (Training::new(self.data, &self.out), bar(1));
+        training.steps = self.steps.map(u64::from);
+        let trained = training.work(weights, &config, stop_flag()?, &|event| match event {
+            TrainEvent::Progress(done, planned) => {
+                bar.set_length(planned);
+                bar.set_position(done);
+            }
+            TrainEvent::Notice(text) => bar.suspend(|| note(format_args!("warning: {text}"))),
+            _ => {}
+        });
         bar.finish_and_clear();
+        let Trained { census, steps, samples, first, last, held_out, file, .. } = trained?;
+        let Census { games, rows, unfinished, damaged, .. } = census;
         let [first_loss, last_loss] = [first, last].map(|losses| losses.total(config.train.loss));
-        shared.report(
-            json!({
-                "rows": rows, "steps": steps, "samples": samples, "first_loss": first_loss, "last_loss": last_loss,
-                "first_losses": first, "last_losses": last, "file": file.to_string_lossy(),
-            }),
-            format_args!("{steps} steps on {rows} rows took the loss from {first_loss:.3} to {last_loss:.3}; the net is {}", file.display()),
-        )
+        let mut text = format!(
+            "{steps} steps on {rows} rows of {games} games took the loss from {first_loss:.3} to {last_loss:.3}; the net is {}",
+            file.display()
+        );
+        if unfinished + damaged > 0 {
+            text += &format!("\n  games unfinished: {unfinished}; damaged and left out: {damaged}");
+        }
+        if let Some(Accuracy { rows, accuracy, chance, .. }) = held_out {
+            let (accuracy, chance) = (100.0 * accuracy, 100.0 * chance);
+            text += &format!(
+                "\n  it predicts {accuracy:.1}% of {rows} moves in held-out games, where chance is {chance:.1}%"
+            );
+        }
+        let json = json!({
+            "games": games, "rows": rows, "unfinished": unfinished, "damaged": damaged, "steps": steps, "samples": samples,
+            "first_loss": first_loss, "last_loss": last_loss, "first_losses": first, "last_losses": last,
+            "held_out": held_out, "file": file.to_string_lossy(),
+        });
+        shared.report(json, text)
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard};
 
+use kosumi_player::Positions;
 use kosumi_rules::{ByColor, Color, Setup};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
@@ -11,11 +12,13 @@ use crate::seat::Seat;
 use crate::{Contestant, ContestantError, GameReport, Score, game};
 
 /// The terms of a match.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Arena {
-    /// How every game begins.
+    /// How a game begins.
     pub setup: Setup,
+    /// Where some pairs begin instead, with no random moves.
+    pub positions: Positions,
     /// The most games to play.
     pub games: u32,
     /// Random moves that both games of a pair begin with.
@@ -52,7 +55,7 @@ impl Arena {
             25..81 => 2,
             _ => 4,
         };
-        Arena { setup, games, opening_moves, seed }
+        Arena { setup, positions: Positions::default(), games, opening_moves, seed }
     }
 
     /// Plays on every thread of the current rayon pool. `goes_on` sees the score after each pair,
@@ -110,10 +113,13 @@ impl Arena {
     ) -> Result<Vec<GameReport>, ContestantError> {
         let mut rng =
             Xoshiro256PlusPlus::seed_from_u64(self.seed.rotate_left(32) ^ u64::from(pair));
-        let mut setup = self.setup;
+        let chosen = self.positions.draw(&mut rng);
+        let mut opening =
+            chosen.unwrap_or_else(|| game::opening(self.setup, self.opening_moves, &mut rng));
         // Other programs know nothing of clean-up phases.
-        setup.cleanup_phases &= !contestants.iter().any(|contestant| contestant.is_program());
-        let opening = game::opening(setup, self.opening_moves, &mut rng);
+        let has_program = contestants.iter().any(|contestant| contestant.is_program());
+        opening.set_cleanup_phases(self.setup.cleanup_phases && !has_program);
+        let setup = *opening.setup();
 
         let mut reports = Vec::new();
         for color in Color::BOTH.into_iter().take((self.games - 2 * pair) as usize) {

@@ -114,10 +114,16 @@ impl Seat for Program {
             self.demand(&format!("kata-set-rules {}", setup.rules.to_json()))?;
         }
         self.demand(&format!("komi {}", setup.komi))?;
-        let stones: Vec<_> =
-            setup.board.stones(Color::Black).iter().map(|point| size.point_name(point)).collect();
-        if !stones.is_empty() {
-            self.demand(&format!("set_free_handicap {}", stones.join(" ")))?;
+        let names = |color| setup.board.stones(color).iter().map(|point| size.point_name(point));
+        let black: Vec<_> = names(Color::Black).collect();
+        if black.len() >= 2 && black.len() == setup.handicap && names(Color::White).count() == 0 {
+            self.demand(&format!("set_free_handicap {}", black.join(" ")))?;
+        } else {
+            for color in Color::BOTH {
+                for name in names(color) {
+                    self.demand(&format!("play {} {name}", color.letter()))?;
+                }
+            }
         }
         self.told = 0;
         Ok(())

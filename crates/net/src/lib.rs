@@ -22,6 +22,7 @@ mod cpu;
 mod evaluation;
 mod features;
 mod file;
+mod inherit;
 mod katago;
 pub mod layers;
 mod npz;

@@ -94,16 +94,6 @@ impl Weights {
     pub fn tensors(&self) -> &[ArrayD<f32>] {
         &self.tensors
     }
-
-    /// Adds untrained auxiliary outputs if there are none. The other outputs do not change.
-    pub fn with_auxiliary(mut self, seed: u64) -> Weights {
-        if !self.architecture.auxiliary {
-            self.architecture.auxiliary = true;
-            let fresh = Weights::random(self.architecture.clone(), seed).tensors;
-            self.tensors.extend(fresh.into_iter().skip(self.tensors.len()));
-        }
-        self
-    }
 }
 
 impl Index<Param> for Weights {

@@ -111,3 +111,38 @@ fn a_newer_file_is_refused_as_newer() {
     bytes[at + version.len() - 1] = b'2';
     assert!(Weights::from_bytes(&bytes).unwrap_err().to_string().contains("format version is 2"));
 }
+
+/// A net in which no weight is at its starting value.
+fn shaken(size: &str) -> Weights {
+    let start = Weights::random(size.parse().unwrap(), 1);
+    let shake = |tensor: &ndarray::ArrayD<f32>| {
+        let mut tensor = tensor.clone();
+        tensor.iter_mut().zip(0..).for_each(|(x, n): (_, u32)| *x += 0.02 * (n as f32).cos());
+        tensor
+    };
+    Weights::new(start.architecture().clone(), start.tensors().iter().map(shake).collect()).unwrap()
+}
+
+#[test]
+fn a_grown_net_computes_the_same_if_its_shape_has_room() {
+    let game = game(Rules::CHINESE, "B3 C3 C2 J9 D2");
+    let outputs = |weights: Weights| {
+        let found = evaluate(&mut *CpuNetwork::new(weights).evaluator(), &game, Symmetry::IDENTITY);
+        let policy = found.policy.iter().map(|(_, share)| share.ln());
+        policy.chain(found.ownership).chain([found.value.win, found.value.score / 20.0]).collect()
+    };
+    let grown = |small, large: &str| shaken(small).grown(&large.parse().unwrap(), 2);
+    for (small, large) in [
+        ("4x48", "6x64"),
+        ("6x64", "8x96"),
+        ("3x16", "3x32"),
+        ("3x64+nested+mish", "4x96+nested+mish"),
+    ] {
+        let [before, after]: [Vec<f32>; 2] =
+            [shaken(small), grown(small, large).unwrap()].map(outputs);
+        assert!(before.iter().zip(after).all(|(a, b)| (a - b).abs() < 2e-3), "{small} to {large}");
+    }
+    for other in ["6x64+mish", "6x128+nested", "3x96", "8x32"] {
+        assert!(grown("4x48", other).is_none(), "{other}");
+    }
+}

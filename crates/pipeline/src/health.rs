@@ -47,7 +47,7 @@ impl fmt::Display for Warning {
                 "games repeat each other, so new rows teach nothing new; switch `selfplay.search.noise` on, and raise `selfplay.opening_share`"
             }
             Warning::Stall => {
-                "the rating has stalled over the second half of the run; check `train.rate`, raise `selfplay.visits`, or begin a run with a larger `net.size`"
+                "the rating has stalled over the second half of the run; check `train.rate`, raise `selfplay.visits`, or add a larger net to `grow.nets`"
             }
         })
     }
@@ -65,9 +65,7 @@ impl History {
         let sum = |part: &dyn Fn(&Metrics) -> f64| recent.iter().map(part).sum::<f64>();
         let games = sum(&|metrics| metrics.games as f64);
         let share = |count: fn(&Metrics) -> u64| sum(&|metrics| count(metrics) as f64) / games;
-        let points = sum(&|metrics| {
-            metrics.games as f64 * metrics.size.map_or(0, |size| size.area()) as f64
-        });
+        let points = sum(&|metrics| metrics.points as f64);
         // One odd held-out game can sway a generation, so nearly all of them must agree.
         let parted = recent.iter().filter(|metrics| {
             let trained = metrics.loss.policy + metrics.loss.value;

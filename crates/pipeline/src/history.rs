@@ -48,6 +48,11 @@ impl History {
         &self.damage
     }
 
+    /// The size of the newest net, if a generation tells it.
+    pub fn net(&self) -> Option<&str> {
+        self.generations.last().map(|last| last.net.as_str()).filter(|net| !net.is_empty())
+    }
+
     /// The rating of the last net that played a match.
     pub fn rating(&self) -> Option<Rating> {
         Ladder::of(self).map(|ladder| ladder.rating())

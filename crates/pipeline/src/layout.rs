@@ -18,6 +18,8 @@ pub(crate) struct Kind {
 
 pub(crate) const NETS: Kind = Kind::new("nets", ".safetensors");
 pub(crate) const CHECKPOINTS: Kind = Kind::new("checkpoints", ".safetensors");
+/// Of the larger net, while one is in training.
+pub(crate) const LARGER: Kind = Kind::new("checkpoints", ".larger.safetensors");
 pub(crate) const ROWS: Kind = Kind::new("rows", ".parquet");
 pub(crate) const GAMES: Kind = Kind::new("games", ".sgf");
 pub(crate) const METRICS: Kind = Kind::new("metrics", ".jsonl");
@@ -25,8 +27,8 @@ pub(crate) const MATCH_RESULTS: Kind = Kind::new("matches", ".json");
 pub(crate) const MATCH_GAMES: Kind = Kind::new("matches", ".sgf");
 pub(crate) const EVENTS: Kind =
     Kind { folder: "tensorboard", prefix: "events.out.tfevents.", suffix: "" };
-pub(crate) const KINDS: [Kind; 8] =
-    [NETS, CHECKPOINTS, ROWS, GAMES, METRICS, MATCH_RESULTS, MATCH_GAMES, EVENTS];
+pub(crate) const KINDS: [Kind; 9] =
+    [NETS, CHECKPOINTS, LARGER, ROWS, GAMES, METRICS, MATCH_RESULTS, MATCH_GAMES, EVENTS];
 
 impl Kind {
     const fn new(folder: &'static str, suffix: &'static str) -> Kind {

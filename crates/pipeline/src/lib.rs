@@ -23,6 +23,7 @@ mod config;
 mod document;
 mod error;
 mod event;
+mod files;
 mod health;
 mod history;
 mod layout;
@@ -32,6 +33,7 @@ mod model;
 mod origin;
 mod plan;
 mod player;
+mod positions;
 mod rating;
 mod report;
 mod run;
@@ -43,19 +45,20 @@ mod tensorboard;
 pub mod tournament;
 
 pub use config::{
-    Budget, Config, EarlySettings, GameSettings, GateMode, GateSettings, NetSettings, Overrides,
-    RatingSettings, RunSettings,
+    Budget, Config, EarlySettings, GameSettings, GateMode, GateSettings, GrowSettings, NetSettings,
+    Overrides, PositionSettings, RatingSettings, RunSettings,
 };
 pub use error::Error;
 pub use event::{Event, Phase};
 pub use health::Warning;
 pub use history::History;
 pub use lessons::Lesson;
-pub use metrics::{GateResult, Metrics, RatingMatch};
+pub use metrics::{Challenge, GateResult, Growth, Metrics, RatingMatch};
 pub use model::load_model;
 pub use origin::Origin;
 pub use plan::{Plan, Work};
 pub use player::Terms;
+pub use positions::load_positions;
 pub use rating::{Rating, Rival};
 pub use report::write_report;
 pub use run::Run;

@@ -23,8 +23,10 @@ pub struct Metrics {
     pub seconds: f64,
     /// Its games.
     pub games: u64,
-    /// Their board.
+    /// Their board, if all had the same.
     pub size: Option<Size>,
+    /// The points of their boards, added up.
+    pub points: u64,
     /// Their moves.
     pub moves: u64,
     /// Those games that were the same as an earlier one of them.
@@ -41,6 +43,10 @@ pub struct Metrics {
     pub evaluations: u64,
     /// The time that they took.
     pub selfplay_seconds: f64,
+    /// The size of its net, as in `4x48`.
+    pub net: String,
+    /// The larger net that trained beside that, if one did.
+    pub growth: Option<Growth>,
     /// The rows that training drew from.
     pub window: u64,
     /// Its training steps.
@@ -110,6 +116,33 @@ pub struct RatingMatch {
     pub rival: Rival,
     /// From the new net's side.
     pub score: Score,
+    /// The time that the match took.
+    pub seconds: f64,
+}
+
+/// A larger net's part in a generation.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Growth {
+    /// Its size.
+    pub net: String,
+    /// Its mean losses, on the same samples.
+    pub loss: Heads,
+    /// Its match against the smaller net, if it had one.
+    pub challenge: Option<Challenge>,
+}
+
+/// A larger net's match at equal time.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Challenge {
+    /// From its side.
+    pub score: Score,
+    /// Its visits for each move, and the smaller net's.
+    pub visits: [u32; 2],
+    /// Whether it took over.
+    pub passed: bool,
     /// The time that the match took.
     pub seconds: f64,
 }

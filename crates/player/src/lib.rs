@@ -19,6 +19,7 @@ mod cache;
 mod job;
 mod judge;
 mod player;
+mod positions;
 pub mod referee;
 
 pub use analysis::{Analysis, Forecast};
@@ -27,3 +28,4 @@ pub use cache::Cache;
 pub use judge::Survey;
 pub use kosumi_search::Candidate;
 pub use player::{Limit, Options, Player, Request};
+pub use positions::Positions;

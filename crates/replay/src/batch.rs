@@ -7,6 +7,7 @@ use kosumi_rules::{Size, Symmetry};
 use ndarray::{Array1, Array2, Array3, ArrayViewMut1, aview1, s};
 
 use crate::Episode;
+use crate::episode::Source;
 
 /// A row that was drawn, and how to turn it.
 #[derive(Clone, Copy, Debug)]
@@ -30,12 +31,15 @@ pub struct Batch {
     /// What the network is shown.
     pub inputs: Inputs,
     /// `[sample][policy][point, then pass]`: the search's policy, the opponent's next one (all 0 if
-    /// there is none), and the search's own to the power of a quarter.
+    /// there is none), and the search's own to the power of a quarter. In a record, the move played
+    /// stands for the first two, and the third is all 0.
     pub policies: Array3<f32>,
-    /// `[sample][win, loss, no result]`.
+    /// `[sample][win, loss, no result]`, all 0 for a record that was not finished.
     pub outcome: Array2<f32>,
     /// `[sample][horizon]`, from -1 to 1, the longest first.
     pub short_term: Array2<f32>,
+    /// 1 for a game of self-play. A record has no short-term values and no ownership to learn.
+    pub searched: Array1<f32>,
     /// 1 for a game that was counted. Others have no score and no ownership to learn.
     pub counted: Array1<f32>,
     /// The final margin in points.
@@ -56,6 +60,7 @@ impl Batch {
             policies: Array3::zeros((len, 1 + AUXILIARY_POLICIES, size.area() + 1)),
             outcome: Array2::zeros((len, 3)),
             short_term: Array2::zeros((len, AUXILIARY_VALUES)),
+            searched: Array1::zeros(len),
             counted: Array1::zeros(len),
             score: Array1::zeros(len),
             ownership: Array2::zeros((len, size.area())),
@@ -72,14 +77,21 @@ impl Batch {
 
         let mut policies = self.policies.slice_mut(s![index, .., ..]);
         turn_policy(&row.policy, size, symmetry, policies.row_mut(0));
-        if let Some(reply) = next.filter(|next| next.move_number == row.move_number + 1) {
+        if let Some(reply) = next
+            .filter(|next| next.move_number == row.move_number + 1 && next.to_move != row.to_move)
+        {
             turn_policy(&reply.policy, size, symmetry, policies.row_mut(1));
         }
-        let soft = policies.row(0).mapv(|share| share.sqrt().sqrt());
-        policies.row_mut(2).scaled_add(soft.sum().max(f32::MIN_POSITIVE).recip(), &soft);
+        if episode.source == Source::SelfPlay {
+            let soft = policies.row(0).mapv(|share| share.sqrt().sqrt());
+            policies.row_mut(2).scaled_add(soft.sum().max(f32::MIN_POSITIVE).recip(), &soft);
+            self.searched[index] = 1.0;
+        }
 
         let Value { win, loss, score, .. } = Value::of_outcome(episode.outcome, row.to_move);
-        self.outcome.row_mut(index).assign(&aview1(&[win, loss, 1.0 - win - loss]));
+        if episode.source != Source::UnfinishedRecord {
+            self.outcome.row_mut(index).assign(&aview1(&[win, loss, 1.0 - win - loss]));
+        }
         self.short_term.row_mut(index).assign(&aview1(&row.short_term));
         self.counted[index] = f32::from(episode.outcome.margin(row.to_move).is_some());
         self.score[index] = score;

@@ -52,6 +52,17 @@ impl Row {
     }
 }
 
+/// Where a game came from, which decides the targets that it has.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Source {
+    /// All of them.
+    SelfPlay,
+    /// The moves, the result, and the margin if it was counted.
+    Record,
+    /// Only the moves.
+    UnfinishedRecord,
+}
+
 /// A game's rows, and how it came out.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Episode {
@@ -61,6 +72,7 @@ pub struct Episode {
     pub(crate) rules: Rules,
     pub(crate) komi: Komi,
     pub(crate) outcome: Outcome,
+    pub(crate) source: Source,
     /// 1 where White scored and -1 where Black did. All 0 unless the board was counted.
     pub(crate) ownership: Box<[i8]>,
     pub(crate) rows: Box<[Row]>,
@@ -87,10 +99,23 @@ impl Episode {
             rules,
             komi,
             outcome,
+            source: Source::SelfPlay,
             ownership: ownership.into(),
             rows: rows.into(),
         }
         .with_short_term_values()
+    }
+
+    /// The `rows` of a `game` from a record, which tells of no search and no ownership, and of an
+    /// `outcome` only if it was finished.
+    pub fn recorded(id: u64, game: &Game, outcome: Option<Outcome>, rows: Vec<Row>) -> Episode {
+        let source = if outcome.is_some() { Source::Record } else { Source::UnfinishedRecord };
+        let mut episode = Episode::new(id, 0, game, Outcome::NoResult, rows);
+        (episode.source, episode.outcome) = (source, outcome.unwrap_or(Outcome::NoResult));
+        for row in &mut episode.rows {
+            row.short_term.fill(Value::of_outcome(episode.outcome, row.to_move).expected_result());
+        }
+        episode
     }
 
     pub(crate) fn with_short_term_values(mut self) -> Episode {
@@ -109,6 +134,11 @@ impl Episode {
     /// The number of rows.
     pub fn rows(&self) -> usize {
         self.rows.len()
+    }
+
+    /// The size of its board.
+    pub fn size(&self) -> Size {
+        self.size
     }
 
     /// How the game came out.
@@ -130,7 +160,12 @@ impl Episode {
 
     /// Whether it is among the `share` of all games that training never sees. Its id decides.
     pub fn is_held_out(&self, share: f32) -> bool {
-        let scattered = self.id.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        (scattered as f64) < f64::from(share) * u64::MAX as f64
+        is_held_out(self.id, share)
     }
+}
+
+/// As [`Episode::is_held_out`], for a game that will have this `id`.
+pub fn is_held_out(id: u64, share: f32) -> bool {
+    let scattered = id.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    (scattered as f64) < f64::from(share) * u64::MAX as f64
 }

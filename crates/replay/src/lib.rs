@@ -19,5 +19,5 @@ pub mod shard;
 mod window;
 
 pub use batch::{Batch, Sample};
-pub use episode::{Episode, Row};
+pub use episode::{Episode, Row, is_held_out};
 pub use window::{Settings, Window};

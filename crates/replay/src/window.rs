@@ -24,11 +24,20 @@ pub struct Settings {
     pub largest: u64,
     /// The share of games that is kept from training, to measure overfitting.
     pub held_out: f32,
+    /// The rows that training on files holds at a time.
+    pub buffer: u64,
 }
 
 impl Default for Settings {
     fn default() -> Settings {
-        Settings { window: 8000, growth: 0.4, exponent: 0.75, largest: 4_000_000, held_out: 0.02 }
+        Settings {
+            window: 8000,
+            growth: 0.4,
+            exponent: 0.75,
+            largest: 4_000_000,
+            held_out: 0.02,
+            buffer: 200_000,
+        }
     }
 }
 
@@ -89,21 +98,49 @@ impl Window {
     pub fn draw(&self, count: usize, rng: &mut impl Rng) -> Vec<Sample<'_>> {
         let mut samples: Vec<Sample> = Vec::with_capacity(count);
         while samples.len() < count
-            && let Some(&oldest) = self.starts.front()
+            && let Some((episode, row)) = self.pick(rng)
         {
-            let place = rng.random_range(oldest..self.added);
-            let index = self.starts.partition_point(|&start| start <= place) - 1;
-            let episode = &self.episodes[index];
             if samples.first().is_none_or(|first| first.size() == episode.size) {
-                let symmetry =
-                    Symmetry::preserving(episode.size).choose(rng).copied().unwrap_or_default();
-                samples.push(Sample {
-                    episode,
-                    row: (place - self.starts[index]) as usize,
-                    symmetry,
-                });
+                samples.push(turned(episode, row, rng));
             }
         }
         samples
     }
+
+    /// As [`Window::draw`], but on every size, with those of one size together.
+    pub fn draw_mixed(&self, count: usize, rng: &mut impl Rng) -> Vec<Sample<'_>> {
+        let mut draw = |_| self.pick(rng).map(|(episode, row)| turned(episode, row, rng));
+        let mut samples: Vec<_> = (0..count).map_while(&mut draw).collect();
+        samples.sort_by_key(Sample::size);
+        samples
+    }
+
+    /// Every row once, in order and unturned.
+    pub fn samples(&self) -> impl Iterator<Item = Sample<'_>> {
+        self.episodes.iter().flat_map(|episode| {
+            (0..episode.rows()).map(move |row| Sample {
+                episode,
+                row,
+                symmetry: Symmetry::IDENTITY,
+            })
+        })
+    }
+
+    /// A copy of at most so many of its `games`, evenly spaced.
+    pub fn excerpt(&self, games: usize) -> Window {
+        let (mut excerpt, gap) = (Window::default(), self.episodes.len().div_ceil(games.max(1)));
+        excerpt.extend(self.episodes.iter().step_by(gap.max(1)).cloned());
+        excerpt
+    }
+
+    fn pick(&self, rng: &mut impl Rng) -> Option<(&Episode, usize)> {
+        let place = rng.random_range(*self.starts.front()?..self.added);
+        let index = self.starts.partition_point(|&start| start <= place) - 1;
+        Some((&self.episodes[index], (place - self.starts[index]) as usize))
+    }
+}
+
+fn turned<'a>(episode: &'a Episode, row: usize, rng: &mut impl Rng) -> Sample<'a> {
+    let symmetry = Symmetry::preserving(episode.size).choose(rng).copied().unwrap_or_default();
+    Sample { episode, row, symmetry }
 }

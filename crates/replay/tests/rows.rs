@@ -133,3 +133,19 @@ fn a_small_file_that_would_unpack_to_much_is_refused_by_its_footer() {
     let message = shard::read(writer.into_inner().unwrap()).unwrap_err().to_string();
     assert!(message.starts_with("too large") && message.contains("policy"), "{message}");
 }
+
+#[test]
+fn an_unfinished_record_teaches_only_its_moves_and_no_shard_takes_it() {
+    let game = Game::new(Setup::new(Size::NINE, Rules::JAPANESE));
+    let (mut encoder, mv) = (Encoder::default(), Size::NINE.parse_move("E5").unwrap());
+    let features = encoder.encode(&game, &Query::new(&game));
+    let row = Row::new(&game, features, &[(mv, 1.0)], Value::default(), mv);
+    let recorded = |outcome| Episode::recorded(0, &game, outcome, vec![row.clone()]);
+    let masks = |outcome| {
+        let batch = batch_of(recorded(outcome));
+        [batch.policies.sum(), batch.outcome.sum(), batch.counted.sum(), batch.searched.sum()]
+    };
+    assert_eq!(masks(None), [64.0, 0.0, 0.0, 0.0]);
+    assert_eq!(masks(Some(Outcome::Counted { white_margin: 2.5 })), [64.0, 64.0, 64.0, 0.0]);
+    assert!(shard::write(&[recorded(None)]).is_err());
+}

@@ -16,8 +16,10 @@
 //! ```
 
 mod job;
+mod mix;
 mod settings;
 mod table;
 
 pub use job::{Job, Played, Tally};
+pub use mix::{Mix, Shares};
 pub use settings::Settings;

@@ -3,7 +3,7 @@
 use kosumi_net::Evaluation;
 use kosumi_player::Batch;
 use kosumi_replay::{Episode, Row};
-use kosumi_rules::{Game, Komi, Move, Outcome, Phase, Scoring};
+use kosumi_rules::{Game, Komi, Move, Outcome, Phase, Scoring, Size};
 use kosumi_search::{Leaf, Search, Step};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IndexedRandom;
@@ -50,11 +50,14 @@ impl Table {
             Xoshiro256PlusPlus::seed_from_u64(job.seed.wrapping_mul(0x2545_f491_4f6c_dd1d) ^ id);
         let spread = settings.komi_spread
             * if rng.random::<f32>() < settings.wide_komi_share { 5.0 } else { 1.0 };
-        let komi = job.setup.komi.points() + spread * rng.sample::<f32, _>(StandardNormal);
-        let game = Game::new(job.setup.with_komi(Komi::nearest(komi.into())));
+        let chosen = job.positions.draw(&mut rng);
+        let opening_share = if chosen.is_some() { 0.0 } else { settings.opening_share };
+        let mut game = chosen.unwrap_or_else(|| Game::new(job.mix.draw(job.setup, &mut rng)));
+        let komi = game.setup().komi.points() + spread * rng.sample::<f32, _>(StandardNormal);
+        game.set_komi(Komi::nearest(komi.into()));
         let area = game.size().area() as f32;
         let opening_moves =
-            (settings.opening_share * area * rng.sample::<f32, _>(Exp1)).min(area / 2.0) as usize;
+            (opening_share * area * rng.sample::<f32, _>(Exp1)).min(area / 2.0) as usize;
         let search = Search::new(settings.search, rng.random());
         let mut table = Table {
             id,
@@ -70,6 +73,10 @@ impl Table {
         };
         table.start_search();
         table
+    }
+
+    pub fn size(&self) -> Size {
+        self.game.size()
     }
 
     fn start_search(&mut self) {

@@ -46,18 +46,35 @@ impl Fault {
         Fault { offset, cause: cause.to_string() }
     }
 
-    pub fn locate(self, bytes: &[u8], game: usize) -> SgfError {
-        let before = &bytes[..self.offset];
-        let ends_line = |&at: &usize| {
-            before[at] == b'\n' || (before[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n'))
-        };
-        let (lines, start) =
-            (0..before.len()).filter(ends_line).fold((0, 0), |(lines, _), at| (lines + 1, at + 1));
-        let column = String::from_utf8_lossy(&before[start..])
-            .trim_start_matches('\u{feff}')
-            .chars()
-            .count();
-        SgfError { file: None, place: Some([game, lines + 1, column + 1]), cause: self.cause }
+    /// `cursor` is where the last fault in these `bytes` was, so that many cost no more than one.
+    pub fn locate(self, bytes: &[u8], game: usize, cursor: &mut Cursor) -> SgfError {
+        cursor.move_to(self.offset, bytes);
+        let place = Some([game, cursor.line + 1, cursor.column + 1]);
+        SgfError { file: None, place, cause: self.cause }
+    }
+}
+
+/// A place in a file, counted from 0.
+#[derive(Default)]
+pub(crate) struct Cursor {
+    offset: usize,
+    line: usize,
+    column: usize,
+}
+
+impl Cursor {
+    fn move_to(&mut self, offset: usize, bytes: &[u8]) {
+        if offset < self.offset {
+            *self = Cursor::default();
+        }
+        for at in self.offset..offset {
+            if bytes[at] == b'\n' || (bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n')) {
+                *self = Cursor { offset: at + 1, line: self.line + 1, column: 0 };
+            }
+        }
+        let passed = String::from_utf8_lossy(&bytes[self.offset..offset]);
+        self.column += passed.trim_start_matches('\u{feff}').chars().count();
+        self.offset = offset;
     }
 }
 

@@ -11,22 +11,27 @@ const BLANKS: [&[u8]; 7] =
     [b"\x1a", b"\0", b"\xa0", b"\xc2\xa0", b"\xe3\x80\x80", b"\xe2\x80\x8b", b"\xef\xbb\xbf"];
 /// A bound on a game's memory, with room for several values on each of its nodes.
 const MAX_VALUES: usize = 4 * MAX_NODES;
+/// How far into a node its `GM`, `FF` or `SZ` is looked for.
+const ROOT_BYTES: usize = 300;
 
 #[derive(Clone)]
 pub(crate) struct Parser<'a> {
     bytes: &'a [u8],
     at: usize,
+    /// Where the last game, or the last thing that was wrong, began.
+    began: usize,
 }
 
 impl<'a> Parser<'a> {
     pub fn new(bytes: &'a [u8]) -> Parser<'a> {
-        Parser { bytes, at: 0 }
+        Parser { bytes, at: 0, began: 0 }
     }
 
     /// Skips whatever is not a game, such as a mail's headers, and reads the next one.
     pub fn next_game(&mut self) -> Result<Option<Tree>, Fault> {
         let is_after_game = self.at > 0;
         while self.at < self.bytes.len() {
+            self.began = self.at;
             match self.bytes[self.at..] {
                 [b'(', ..] if self.opens_game() => return self.game().map(Some),
                 [b';', b'B' | b'W', b'[', ..] if is_after_game => {
@@ -38,6 +43,18 @@ impl<'a> Parser<'a> {
             }
         }
         Ok(None)
+    }
+
+    /// After a fault, moves to the next game. Only a root's properties tell one from a variation.
+    pub fn recover(&mut self) {
+        let opens_root = |&at: &usize| {
+            let Some(rest) = self.bytes[at..].strip_prefix(b"(") else { return false };
+            let near = &rest[..rest.len().min(ROOT_BYTES)];
+            let node = near.trim_ascii_start().strip_prefix(b";").unwrap_or_default();
+            let node = node.split(|&byte| byte == b';').next().unwrap_or_default();
+            node.windows(3).any(|name| matches!(name, b"GM[" | b"FF[" | b"SZ["))
+        };
+        self.at = (self.began + 1..self.bytes.len()).find(opens_root).unwrap_or(self.bytes.len());
     }
 
     fn opens_game(&self) -> bool {

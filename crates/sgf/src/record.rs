@@ -162,6 +162,11 @@ impl Record {
         self.moves.len()
     }
 
+    /// Each move, and who played it.
+    pub fn line(&self) -> &[(Color, Move)] {
+        &self.moves
+    }
+
     /// The rule set that `RU` names, if Kosumi knows it.
     pub fn rules(&self) -> Option<Rules> {
         info::rules(self.rules_name.as_deref()?)

@@ -103,15 +103,16 @@ pub(crate) fn losses(
     }
     let value =
         (log_softmax(prediction.outcome, 1) * tensor::<2>(outcome.view(), &device)).sum().neg();
-    let short_term =
-        signed_cross_entropy(prediction.short_term, tensor(batch.short_term.view(), &device)).sum();
 
     let column =
         |values: &ndarray::Array1<f32>| tensor::<2>(values.view().insert_axis(Axis(1)), &device);
-    let (counted, score) = (column(&batch.counted), column(&batch.score));
+    let [searched, counted, score] = [&batch.searched, &batch.counted, &batch.score].map(column);
+    let short_term =
+        signed_cross_entropy(prediction.short_term, tensor(batch.short_term.view(), &device));
+    let short_term = (short_term * searched.clone()).sum();
     let ownership =
         signed_cross_entropy(prediction.ownership, tensor(batch.ownership.view(), &device));
-    let ownership = (ownership.mean_dim(1) * counted.clone()).sum();
+    let ownership = (ownership.mean_dim(1) * (counted.clone() * searched)).sum();
 
     let output = |index| prediction.scores.clone().narrow(1, index, 1);
     let [_, mean_scale, spread_scale, lead_scale, ..] = head.multipliers;

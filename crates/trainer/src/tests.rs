@@ -197,3 +197,20 @@ fn the_rate_warms_up_holds_and_decays() {
         .map(|(steps, done)| settings.rate_at(steps, done) as f32);
     assert_close("rates", &rates, &[0.1, 1.0, 1.0, 0.6, 0.2, 0.2], 1e-6);
 }
+
+#[test]
+fn added_heads_begin_from_what_the_net_knows() {
+    let whole = networks().remove(1);
+    let mut bare = whole.architecture().clone();
+    bare.auxiliary = false;
+    let tensors = whole.tensors()[..bare.layers().specs.len()].to_vec();
+    let weights = Weights::new(bare, tensors).unwrap().with_auxiliary();
+    let inputs = Batch::new(&games(Size::NINE, 1).draw(3, &mut rng())).inputs;
+    let parameters: Vec<_> = weights.tensors().iter().map(matrix).collect();
+    let said = Model::new(weights.architecture(), None).forward(&parameters, &inputs);
+    let policy = |index| said.policies.clone().narrow(1, index, 1);
+    assert_close("soft policy", &numbers(policy(2) * 4.0), &numbers(policy(0)), 1e-4);
+    assert!(numbers(policy(1)).iter().all(|&logit| logit == 0.0));
+    let lead = said.outcome.clone().narrow(1, 0, 1) - said.outcome.narrow(1, 1, 1);
+    assert_close("value", &numbers(said.short_term.narrow(1, 2, 1) * 2.0), &numbers(lead), 1e-4);
+}

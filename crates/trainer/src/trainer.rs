@@ -2,7 +2,7 @@
 
 use burn::tensor::{Device, Tensor};
 use kosumi_kernels::Kernel;
-use kosumi_net::{Provenance, Weights, WeightsError};
+use kosumi_net::{Architecture, Provenance, Weights, WeightsError};
 use kosumi_replay::{Batch, Sample, Window};
 use ndarray::aview1;
 use rayon::prelude::*;
@@ -63,7 +63,7 @@ pub(crate) struct Part {
 impl Trainer {
     /// Begins from `weights`, with a fresh optimiser.
     pub fn new(weights: Weights, settings: Settings) -> Trainer {
-        let weights = weights.with_auxiliary(0);
+        let weights = weights.with_auxiliary();
         let parameter = |array| Parameter {
             value: matrix(array),
             average: matrix(array),
@@ -76,6 +76,11 @@ impl Trainer {
             provenance: weights.provenance,
             settings,
         }
+    }
+
+    /// The shape of its network.
+    pub fn architecture(&self) -> &Architecture {
+        &self.model.architecture
     }
 
     /// Steps taken.
@@ -161,13 +166,16 @@ impl Trainer {
         samples: &[Sample],
         differentiate: bool,
     ) -> Vec<Part> {
-        let Some(first) = samples.first() else { return Vec::new() };
-        let passes = (samples.len() * first.size().area())
-            .div_ceil(POINTS_AT_ONCE)
-            .next_multiple_of(rayon::current_num_threads());
+        let mut chunks = Vec::new();
+        for alike in samples.chunk_by(|a, b| a.size() == b.size()) {
+            let passes = (alike.len() * alike[0].size().area())
+                .div_ceil(POINTS_AT_ONCE)
+                .next_multiple_of(rayon::current_num_threads());
+            chunks.extend(alike.chunks(alike.len().div_ceil(passes)));
+        }
         let share = 1.0 / samples.len() as f32;
-        let chunks = samples.par_chunks(samples.len().div_ceil(passes));
         chunks
+            .into_par_iter()
             .map(|samples| self.pass(parameters, &Batch::new(samples), share, differentiate))
             .collect()
     }

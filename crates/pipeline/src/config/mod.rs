@@ -6,12 +6,17 @@ mod recipe;
 
 pub use overrides::{Budget, Overrides};
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use kosumi_player::Positions;
 use kosumi_rules::{Komi, Rules, Setup, Size};
+use kosumi_selfplay::{Job, Mix};
 use kosumi_store::Store;
 use serde::{Deserialize, Serialize};
 
 use crate::layout::CONFIG;
-use crate::{Error, Work};
+use crate::{Error, Work, load_positions};
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -25,8 +30,14 @@ pub struct Config {
     pub run: RunSettings,
     /// What is played.
     pub game: GameSettings,
-    /// What plays it.
+    /// What else self-play plays.
+    pub mix: Mix,
+    /// Where some games begin.
+    pub positions: PositionSettings,
+    /// What plays them.
     pub net: NetSettings,
+    /// What plays them later.
+    pub grow: GrowSettings,
     /// How rows are made.
     pub selfplay: kosumi_selfplay::Settings,
     /// How the first ones are made more cheaply.
@@ -88,6 +99,32 @@ pub struct GameSettings {
 pub struct NetSettings {
     /// Blocks and channels, as in `4x48`.
     pub size: String,
+}
+
+/// Chosen positions.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct PositionSettings {
+    /// An SGF file, or a folder of them; empty for none.
+    pub folder: PathBuf,
+    /// The moves of each game that are played out first; 0 for all.
+    pub moves: usize,
+    /// The share of self-play's games that begin there.
+    pub selfplay_share: f32,
+    /// The share of the games in matches that do.
+    pub match_share: f32,
+}
+
+/// Larger nets, which learn from the same rows until each can take over.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct GrowSettings {
+    /// Each one's size, and the rows that the run makes before it starts.
+    pub nets: BTreeMap<String, u64>,
+    /// Generations between its matches.
+    pub every: u32,
 }
 
 /// How a run's first rows are made more cheaply.
@@ -166,7 +203,15 @@ impl Default for Config {
                 seed: None,
             },
             game: GameSettings { size: Size::NINE, rules: Rules::CHINESE, komi: None, handicap: 0 },
+            mix: Mix::default(),
+            positions: PositionSettings {
+                folder: PathBuf::new(),
+                moves: 0,
+                selfplay_share: 0.5,
+                match_share: 0.0,
+            },
             net: NetSettings { size: "4x48".into() },
+            grow: GrowSettings { nets: BTreeMap::new(), every: 20 },
             selfplay: Default::default(),
             early: EarlySettings { rows: 0, size: None, visits: 8 },
             replay: Default::default(),
@@ -199,14 +244,28 @@ impl Config {
         saved.apply(&Config::default())
     }
 
-    /// The settings that self-play has once a run has made so many `rows`.
-    pub(crate) fn after(&self, rows: u64) -> (GameSettings, kosumi_selfplay::Settings) {
+    /// The self-play of a `generation`, once a run has made so many `rows`.
+    pub(crate) fn job(&self, generation: u32, rows: u64, seed: u64) -> Result<Job, Error> {
         let (mut game, mut selfplay) = (self.game, self.selfplay);
+        let mut mix = self.mix.after(rows.saturating_sub(self.early.rows), game.size);
         if rows < self.early.rows {
-            game.size = self.early.size.unwrap_or(game.size);
             selfplay.visits = selfplay.visits.min(self.early.visits);
+            if let Some(size) = self.early.size {
+                (game.size, mix.sizes) = (size, Default::default());
+            }
         }
-        (game, selfplay)
+        let mut job = Job::new(game.setup()?, selfplay, generation, seed);
+        (job.mix, job.records) = (mix, self.run.saved_games);
+        Ok(job)
+    }
+
+    /// The chosen positions, if there is a folder of them.
+    pub(crate) fn load_positions(&self, notice: &dyn Fn(&str)) -> Result<Positions, Error> {
+        let PositionSettings { folder, moves, .. } = &self.positions;
+        if folder.as_os_str().is_empty() {
+            return Ok(Positions::default());
+        }
+        load_positions(folder, (*moves > 0).then_some(*moves), &self.game.setup()?, notice)
     }
 }
 

@@ -12,6 +12,16 @@ use crate::Error;
 const MAX_FILE_BYTES: u64 = 1 << 20;
 /// Keys that have no value until they are given one.
 const OPTIONAL: [&str; 3] = ["early.size", "game.komi", "run.seed"];
+/// Keys whose value is a whole table, of the user's own names.
+const TABLES: [&str; 6] =
+    ["grow.nets", "mix.first_sizes", "mix.handicaps", "mix.komi", "mix.rules", "mix.sizes"];
+/// Flags that name one choice, and so empty the mix's table of them.
+const UNMIXING: [(&str, &str); 4] = [
+    ("--size", "mix.sizes"),
+    ("--rules", "mix.rules"),
+    ("--komi", "mix.komi"),
+    ("--handicap", "mix.handicaps"),
+];
 
 /// A bound on a run's work.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -77,7 +87,7 @@ impl Overrides {
         };
         let (table, spans) =
             (text.parse::<Table>().map_err(wrong)?, DeTable::parse(text).map_err(wrong)?);
-        let leaves = leaves(&table);
+        let leaves = leaves("", &table);
         if leaves.len() > 1000 {
             return Err(Error::Setting(format!(
                 "{source}: not a config file: it has {} keys",
@@ -103,6 +113,12 @@ impl Overrides {
             .split_once('=')
             .map(|(key, text)| (key.trim(), text.trim()))
             .ok_or_else(missing)?;
+        if let Some(error) = text.starts_with('{').then(|| text.parse::<Value>().err()).flatten() {
+            return Err(Error::Setting(format!(
+                "--set {setting}: {}; write {{NAME=NUMBER,...}}, with quotes around a name such as \"7.5\" or \"6x64+mish\"",
+                error.message().trim()
+            )));
+        }
         let parsed = text.parse().ok().or_else(|| text.parse().ok().map(Value::Float));
         // TOML would take the net size `0x48` for a number in hexadecimal.
         let value = parsed.filter(|_| !text.starts_with("0x")).unwrap_or_else(|| text.into());
@@ -163,7 +179,7 @@ impl Overrides {
     /// `base` with every change, if each is known and possible.
     pub fn apply(&self, base: &Config) -> Result<Config, Error> {
         let mut table: Table = base.to_toml().parse().expect("a config is TOML");
-        let keys: Vec<String> = leaves(&table)
+        let keys: Vec<String> = leaves("", &table)
             .into_iter()
             .map(|(key, _)| key)
             .chain(OPTIONAL.map(String::from))
@@ -183,6 +199,7 @@ impl Overrides {
                         .map_err(|error| wrong(error.to_string()))?;
                     ("game.rules", Value::from(rules.to_string()))
                 }
+                None if TABLES.contains(&key.as_str()) => (key.as_str(), as_table(value).into()),
                 None if keys.contains(key) => (key.as_str(), value.clone()),
                 None => {
                     return Err(Error::Setting(format!(
@@ -193,6 +210,9 @@ impl Overrides {
             };
             limits::check(key, &value).map_err(wrong)?;
             insert(&mut table, key, value);
+            if let Some((_, mixed)) = UNMIXING.iter().find(|(flag, _)| flag == place) {
+                insert(&mut table, mixed, Table::new().into());
+            }
             config = table
                 .clone()
                 .try_into()
@@ -215,22 +235,31 @@ fn bare(value: &Value) -> String {
     value.as_str().map_or(value.to_string(), str::to_owned)
 }
 
-/// Every value that is not a table, by its dotted key.
-fn leaves(table: &Table) -> Vec<(String, Value)> {
-    let under = |(name, value): (&String, &Value)| match value {
-        Value::Table(inner) => {
-            leaves(inner).into_iter().map(|(key, value)| (format!("{name}.{key}"), value)).collect()
+/// Every setting in a `table`, by its dotted key after a `prefix`.
+fn leaves(prefix: &str, table: &Table) -> Vec<(String, Value)> {
+    let under = |(name, value): (&String, &Value)| match (format!("{prefix}{name}"), value) {
+        (key, Value::Table(inner)) if !TABLES.contains(&key.as_str()) => {
+            leaves(&(key + "."), inner)
         }
-        value => vec![(name.clone(), value.clone())],
+        (key, value) => vec![(key, value.clone())],
     };
     table.iter().flat_map(under).collect()
+}
+
+/// A list, or one value, stands for a table that gives each a 1. A name such as `6.5` needs no quotes.
+fn as_table(value: &Value) -> Table {
+    match value {
+        Value::Table(table) => leaves("", table).into_iter().collect(),
+        Value::Array(list) => list.iter().map(|name| (bare(name), 1.into())).collect(),
+        name => [(bare(name), 1.into())].into_iter().collect(),
+    }
 }
 
 fn offset_of(table: &DeTable, key: &str) -> Option<usize> {
     let (first, rest) = key.split_once('.').unwrap_or((key, ""));
     let (name, value) = table.iter().find(|(name, _)| name.get_ref() == first)?;
     match value.get_ref() {
-        DeValue::Table(inner) => offset_of(inner, rest),
+        DeValue::Table(inner) if !rest.is_empty() => offset_of(inner, rest),
         _ => Some(name.span().start),
     }
 }
@@ -245,6 +274,9 @@ fn insert(table: &mut Table, key: &str, value: Value) {
 }
 
 fn hint(key: &str, keys: &[String]) -> String {
+    if let Some(table) = TABLES.iter().find(|table| key.starts_with(&format!("{table}."))) {
+        return format!("`{table}` is set as a whole, as in {table}='{{ NAME = NUMBER, ... }}'");
+    }
     let last = |key: &str| key.rsplit('.').next().unwrap_or("").to_ascii_lowercase();
     let likeness = |known: &&String| {
         let alike = strsim::normalized_damerau_levenshtein;

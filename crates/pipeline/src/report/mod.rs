@@ -30,7 +30,7 @@ pub fn write_report(folder: &Path) -> Result<PathBuf, Error> {
     let gates = generations.iter().filter_map(|metrics| metrics.gate);
     let data = json!({
         "name": folder.to_string_lossy(),
-        "subject": format!("A {} net on {} under {} rules", config.net.size, config.game.size, config.game.rules),
+        "subject": format!("A {} net on {} under {} rules", history.net().unwrap_or(&config.net.size), config.game.size, config.game.rules),
         "state": state,
         "origins": state.origins.iter().map(ToString::to_string).collect::<Vec<_>>(),
         "warnings": notices.collect::<Vec<_>>(),

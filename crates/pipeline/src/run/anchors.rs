@@ -3,11 +3,12 @@
 use std::env;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use kosumi_evaluator::{Arena, Contestant, Score};
+use kosumi_evaluator::{Contestant, Score};
 use kosumi_player::Limit;
 use kosumi_rules::Scoring;
 
 use super::Run;
+use crate::positions::describe;
 use crate::rating::Ladder;
 use crate::{Config, Error, Event, Metrics, Phase, RatingMatch, Rival, Terms};
 
@@ -67,8 +68,12 @@ impl Run<'_> {
         let (game, visits) = (self.config.game, self.config.gate.visits);
         let setup = game.setup()?;
         metrics.terms = format!(
-            "{}, {}, komi {}, handicap {}, {visits} visits",
-            game.size, game.rules, setup.komi, game.handicap
+            "{}, {}, komi {}, handicap {}, {visits} visits{}",
+            game.size,
+            game.rules,
+            setup.komi,
+            game.handicap,
+            describe(&self.arena(0, 0)?.positions)
         );
         let spent: f64 = self.history.matches().map(|played| played.seconds).sum();
         let spare = self.seconds_left() - if is_last { 0.0 } else { 3.0 * self.gate_reserve() };
@@ -89,7 +94,7 @@ impl Run<'_> {
             let rounds = if round > 0.0 { (slice / round).max(1.0) as u32 } else { 1 };
             let most = rounds.saturating_mul(games_in_a_round()).min(MOST_GAMES);
             let seed = self.seed(Phase::Rating).wrapping_add((index as u64) << 24);
-            let played = Arena::new(setup, most, seed).play([new, contestant], |&score| {
+            let played = self.arena(most, seed)?.play([new, contestant], |&score| {
                 (self.listener)(Event::Match { rival, score, most });
                 self.seconds_left() > 0.0 && score.forfeits == 0 && !stop.load(Ordering::Relaxed)
             });

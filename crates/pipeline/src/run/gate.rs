@@ -19,7 +19,9 @@ impl Run<'_> {
         let (gate, total) = (&self.config.gate, self.state.plan.budget.seconds);
         // A match evaluates one position at a time, at about half the speed of self-play's batches.
         let visits = f64::from(gate.visits) / f64::from(self.config.selfplay.visits + 1);
-        let per_game = 2.0 * visits * self.last.selfplay_seconds / self.last.games as f64;
+        let games = self.last.games as f64;
+        let larger = self.config.game.size.area() as f64 * games / self.last.points as f64;
+        let per_game = 2.0 * visits * larger.powi(2) * self.last.selfplay_seconds / games;
         if gate.mode == GateMode::Off {
             0.0
         } else {
@@ -39,6 +41,18 @@ impl Run<'_> {
         Contestant::network(format!("Kosumi {generation}"), Arc::new(network), limit)
     }
 
+    /// A match of up to so many `games`, on the run's terms.
+    pub(super) fn arena(&self, games: u32, seed: u64) -> Result<Arena, Error> {
+        let mut arena = Arena::new(self.config.game.setup()?, games, seed);
+        arena.positions = self.positions.with_share(self.config.positions.match_share);
+        Ok(arena)
+    }
+
+    pub(super) fn sequential_test(&self) -> Sprt {
+        let GateSettings { elo0, elo1, error, .. } = self.config.gate;
+        Sprt::new(elo0, elo1, error).expect("the settings were checked")
+    }
+
     /// Plays the `new` net against the best, unless the gate is off or `stop` is set first.
     pub(super) fn gate(
         &self,
@@ -52,11 +66,9 @@ impl Run<'_> {
             return Ok(None);
         }
         self.report(Phase::Gate, done);
-        let test = Sprt::new(settings.elo0, settings.elo1, settings.error)
-            .expect("the settings were checked");
+        let test = self.sequential_test();
         let best = self.contestant(self.state.best, self.network(self.state.best)?);
-        let arena =
-            Arena::new(self.config.game.setup()?, 2 * settings.max_pairs, self.seed(Phase::Gate));
+        let arena = self.arena(2 * settings.max_pairs, self.seed(Phase::Gate))?;
         let played = arena.play([new, &best], |&score| {
             let (rival, most) = (&Rival::Net(self.state.best), arena.games);
             (self.listener)(Event::Match { rival, score, most });

@@ -3,6 +3,7 @@
 mod anchors;
 mod gate;
 mod generation;
+mod growth;
 mod open;
 mod restore;
 mod retention;
@@ -11,6 +12,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use kosumi_evaluator::Contestant;
 use kosumi_net::CpuNetwork;
+use kosumi_player::Positions;
 use kosumi_replay::{Episode, Window};
 use kosumi_store::{Lease, Store};
 use kosumi_trainer::Trainer;
@@ -28,6 +30,9 @@ pub struct Run<'a> {
     /// As saved, between generations.
     state: State,
     trainer: Trainer,
+    /// The net that is to take over, while it trains.
+    larger: Option<Trainer>,
+    positions: Positions,
     replay: Replay,
     clock: Clock,
     /// The last generation's, from which the time that the next needs is estimated.

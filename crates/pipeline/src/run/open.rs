@@ -2,13 +2,15 @@
 
 use std::path::Path;
 
-use kosumi_net::{Architecture, Weights};
+use kosumi_net::Weights;
+use kosumi_player::Positions;
 use kosumi_store::Store;
 use kosumi_trainer::Trainer;
 
 use super::{Replay, Run, anchors, restore};
 use crate::clock::Clock;
 use crate::layout::{CHECKPOINTS, CONFIG, KINDS, NETS, STATE};
+use crate::model::load_file;
 use crate::{Config, Error, Event, History, Metrics, Origin, Overrides, State, load_model};
 
 impl<'a> Run<'a> {
@@ -38,10 +40,13 @@ impl<'a> Run<'a> {
         let mut state = State::read(folder)?;
         let mut config = reconfigure(&store, overrides, &mut state)?;
         let trainer = restore::trainer(&store, &state, &config, listener)?;
-        let size = trainer.weights()?.architecture().to_string();
-        if config.net.size != size {
+        let larger = restore::larger(&store, &state, &config, &trainer, listener)?;
+        if let Ok(first) = load_file(&store.path(&NETS.name(0)))
+            && let size = first.architecture().to_string()
+            && config.net.size != size
+        {
             listener(Event::Notice(&format!(
-                "`net.size` cannot change: the run's net stays {size}"
+                "`net.size` cannot change: the run began with {size}; `grow.nets` can bring in a larger net"
             )));
             config.net.size = size;
         }
@@ -58,7 +63,9 @@ impl<'a> Run<'a> {
         history.forget_openings();
         history.damage().iter().for_each(|text| listener(Event::Notice(text)));
         let (mut replay, mut anchors) = (Replay::default(), Vec::new());
+        let mut positions = Positions::default();
         if !state.plan.finished {
+            positions = config.load_positions(&|text| listener(Event::Notice(text)))?;
             replay = restore::replay(&store, &state, &config, listener)?;
             anchors = anchors::summon(&config, listener)?;
             Origin::here(state.generation, &config).add_to(&mut state.origins);
@@ -72,6 +79,8 @@ impl<'a> Run<'a> {
             config,
             state,
             trainer,
+            larger,
+            positions,
             replay,
             clock,
             last: Metrics::default(),
@@ -88,8 +97,9 @@ fn beginning(
     overrides: &Overrides,
     from: Option<&str>,
 ) -> Result<(Config, Weights), Error> {
-    let mut config = overrides.sized(rayon::current_num_threads(), from.is_none())?;
-    let seed = u64::from(*config.run.seed.get_or_insert_with(rand::random));
+    let threads = rayon::current_num_threads();
+    let asked = overrides.for_new_run(threads, None)?;
+    let seed = asked.run.seed.unwrap_or_else(rand::random);
     // A start that was cut short leaves the lease's file and some of these three.
     let own = [NETS.name(0), CHECKPOINTS.name(0), CONFIG.into()];
     if let Some(stranger) =
@@ -100,18 +110,10 @@ fn beginning(
             format!("not a run, and not empty: it holds {stranger}; choose another folder"),
         ));
     }
-    let weights = match from {
-        Some(model) => load_model(model, seed)?,
-        None => Weights::random(
-            config
-                .net
-                .size
-                .parse::<Architecture>()
-                .map_err(|cause| Error::Setting(cause.to_string()))?,
-            seed,
-        ),
-    };
-    config.net.size = weights.architecture().to_string();
+    let weights = load_model(from.unwrap_or(&format!("random:{}", asked.net.size)), seed.into())?;
+    let mut config = overrides.for_new_run(threads, Some(&weights))?;
+    config.run.seed = Some(seed);
+    config.load_positions(&|_| {})?;
     Ok((config, weights))
 }
 
@@ -125,7 +127,12 @@ fn create(store: &Store, config: &Config, weights: Weights) -> Result<(), Error>
 }
 
 fn reconfigure(store: &Store, overrides: &Overrides, state: &mut State) -> Result<Config, Error> {
-    let config = overrides.apply(&Config::saved(store)?)?;
+    let mut config = overrides.apply(&Config::saved(store)?)?;
+    // The run may be resumed from another folder.
+    let whole = std::path::absolute(&config.positions.folder).ok();
+    if let Some(folder) = whole.filter(|folder| folder.to_str().is_some()) {
+        config.positions.folder = folder;
+    }
     if overrides.replans() || config.run.budget() != state.plan.budget {
         state.replan(&config.run);
     }

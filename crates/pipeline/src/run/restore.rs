@@ -6,7 +6,8 @@ use kosumi_store::Store;
 use kosumi_trainer::{TrainError, Trainer};
 
 use super::Replay;
-use crate::layout::{CHECKPOINTS, DAMAGED, ROWS};
+use super::growth::due_nets;
+use crate::layout::{CHECKPOINTS, DAMAGED, LARGER, ROWS};
 use crate::{Config, Error, Event, State};
 
 /// From the newest checkpoint, or else from the one before.
@@ -34,6 +35,34 @@ pub(super) fn trainer(
     };
     listener(Event::Notice(&format!("{error}; training goes on from the checkpoint before")));
     Ok(earlier)
+}
+
+/// The larger net that was in training beside the run's `own`, if the settings still ask for it.
+pub(super) fn larger(
+    store: &Store,
+    state: &State,
+    config: &Config,
+    own: &Trainer,
+    listener: &dyn Fn(Event),
+) -> Result<Option<Trainer>, Error> {
+    let due = due_nets(config, state.rows, own.architecture());
+    for generation in [state.generation, state.generation.saturating_sub(1)] {
+        let name = LARGER.name(generation);
+        if !store.contains(&name) {
+            continue;
+        }
+        match Trainer::from_checkpoint(&store.get(&name)?, config.train) {
+            Ok(trainer) => return Ok(due.contains(trainer.architecture()).then_some(trainer)),
+            Err(newer @ TrainError::Weights(WeightsError::Unsupported(_))) => {
+                return Err(Error::file(store.path(&name), newer));
+            }
+            Err(cause) => {
+                let error = Error::file(store.path(&name), cause);
+                listener(Event::Notice(&format!("{error}; the larger net goes on without it")));
+            }
+        }
+    }
+    Ok(None)
 }
 
 /// Reads shards from the newest back, until they fill the window.

@@ -2,7 +2,7 @@
 
 use super::Run;
 use crate::Error;
-use crate::layout::{CHECKPOINTS, EVENTS, GAMES, MATCH_GAMES, NETS, ROWS};
+use crate::layout::{CHECKPOINTS, EVENTS, GAMES, LARGER, MATCH_GAMES, NETS, ROWS};
 
 /// The newest checkpoint, and the one before in case that is damaged.
 const KEPT_CHECKPOINTS: u32 = 2;
@@ -10,7 +10,8 @@ const KEPT_CHECKPOINTS: u32 = 2;
 impl Run<'_> {
     pub(super) fn prune(&mut self) -> Result<(), Error> {
         let rated: Vec<u32> = self.history.rated().map(|metrics| metrics.generation).collect();
-        for (kind, kept) in [(CHECKPOINTS, KEPT_CHECKPOINTS), (NETS, self.config.run.kept_nets)] {
+        let checkpoints = [CHECKPOINTS, LARGER].map(|kind| (kind, KEPT_CHECKPOINTS));
+        for (kind, kept) in checkpoints.into_iter().chain([(NETS, self.config.run.kept_nets)]) {
             for generation in kind.generations(&self.store)? {
                 let is_landmark = self.needs_net(generation) || rated.contains(&generation);
                 if generation.saturating_add(kept) <= self.state.generation

@@ -94,7 +94,7 @@ impl Sweep {
         stop: &AtomicBool,
         listener: &(dyn Fn(SweepEvent) + Sync),
     ) -> Result<Option<Findings>, Error> {
-        let (store, base) = (Store::at(folder), self.base.for_new_run(1)?);
+        let (store, base) = (Store::at(folder), self.base.for_new_run(1, None)?);
         if base.run.budget() == Work::default() {
             return Err(Error::Setting("a sweep needs a budget, such as --minutes".into()));
         }
@@ -147,7 +147,7 @@ impl Sweep {
                 }
                 variants.iter().for_each(|&variant| overrides.append(&self.variants[variant].1));
                 overrides.set_by_flag("--seed", "run.seed", Some(scramble(seed, &[&name])))?;
-                overrides.for_new_run(1)?;
+                overrides.for_new_run(1, None)?;
                 entries.push(Entry { name, variants, overrides });
             }
         }

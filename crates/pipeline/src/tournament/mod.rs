@@ -12,6 +12,7 @@ use kosumi_store::Store;
 
 use self::ledger::Ledger;
 use crate::player::every_net;
+use crate::positions::describe;
 use crate::stages::match_records;
 use crate::sweep::{Finding, scramble};
 use crate::table::{CSV_COLUMNS, csv_line, markdown};
@@ -143,10 +144,11 @@ impl Tournament {
     }
 
     fn game(&self) -> String {
-        let Arena { setup, opening_moves, .. } = self.arena;
+        let Arena { setup, opening_moves, positions, .. } = &self.arena;
         let (size, rules, komi, handicap) =
             (setup.board.size(), setup.rules, setup.komi, setup.handicap);
         format!("{size}, {rules}, komi {komi}, handicap {handicap}, {opening_moves} opening moves")
+            + &describe(positions)
     }
 
     /// Every player's name, and who meets whom.
@@ -185,7 +187,7 @@ impl Tournament {
             !stop.load(Ordering::Relaxed)
                 && self.test.is_none_or(|test| test.decision(score).is_none())
         };
-        let (mut arena, before) = (self.arena, *desk.ledger.score(names));
+        let (mut arena, before) = (self.arena.clone(), *desk.ledger.score(names));
         if store.is_some() {
             // Half a pair could not be added to.
             arena.games = arena.games.saturating_add(arena.games % 2);

@@ -27,6 +27,9 @@ pub enum ShardError {
     /// A column is missing or has another type.
     #[error("not Kosumi's rows: column `{0}` is missing or has the wrong type")]
     Column(&'static str),
+    /// A game to be written came from a record.
+    #[error("a game from a record lacks targets that every row of a shard has")]
+    Recorded,
     /// A value is impossible.
     #[error("row {row}, column `{column}`: {reason}")]
     Value {

@@ -13,6 +13,7 @@ use parquet::arrow::arrow_reader::{ArrowReaderOptions, ParquetRecordBatchReaderB
 use parquet::file::metadata::ParquetMetaData;
 
 use super::{FORMAT_VERSION, ShardError, VERSION_KEY};
+use crate::episode::Source;
 use crate::{Episode, Row};
 
 /// Far above any input or score, and low enough that no loss overflows.
@@ -115,6 +116,7 @@ impl Cells<'_> {
             komi: Komi::new(komi.into()).map_err(|error| self.wrong("komi", error))?,
             outcome: self
                 .text("result", |text| Outcome::parse(text).ok_or("not a result such as B+3.5"))?,
+            source: Source::SelfPlay,
             ownership: self
                 .list::<Int8Type>("white_ownership", size.area(), |owner| {
                     (-1..=1).contains(&owner)

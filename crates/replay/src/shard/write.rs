@@ -13,6 +13,7 @@ use parquet::file::metadata::KeyValue;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 
 use super::{FORMAT_VERSION, ShardError, VERSION_KEY};
+use crate::episode::Source;
 use crate::{Episode, Row};
 
 /// Games that are turned into columns at a time, which bounds the memory that takes.
@@ -20,6 +21,9 @@ const GAMES_AT_ONCE: usize = 64;
 
 /// The contents of a shard that holds `episodes`.
 pub fn write(episodes: &[Episode]) -> Result<Vec<u8>, ShardError> {
+    if episodes.iter().any(|episode| episode.source != Source::SelfPlay) {
+        return Err(ShardError::Recorded);
+    }
     let properties = WriterProperties::builder()
         .set_compression(Compression::ZSTD(ZstdLevel::default()))
         .set_statistics_enabled(EnabledStatistics::Chunk)

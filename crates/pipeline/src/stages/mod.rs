@@ -1,26 +1,27 @@
 //! Self-play and training on their own, outside a run, and what they share with one.
 
-use std::path::{Path, PathBuf};
+mod feed;
+mod records;
+mod train;
+
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+pub use feed::Census;
 use kosumi_evaluator::GameReport;
 use kosumi_net::{CpuNetwork, Weights};
-use kosumi_replay::{Episode, Window, shard};
+use kosumi_replay::{Episode, shard};
 use kosumi_rules::{ByColor, Color};
 use kosumi_selfplay::{Job, Played};
 use kosumi_sgf::Tree;
 use kosumi_store::Store;
-use kosumi_trainer::{Heads, Trainer};
-use rand::SeedableRng;
-use rand::rngs::Xoshiro256PlusPlus;
+pub use train::{Accuracy, TrainEvent, Trained, Training};
 
-use crate::layout::{GAMES, NETS, ROWS, STATE};
+use crate::layout::{GAMES, ROWS, STATE};
 use crate::{Config, Error};
 
 /// Self-play on its own saves a shard after about this many rows.
 const SHARD_ROWS: u64 = 50_000;
-/// Rows in the fixed sample on which training on its own is measured.
-const PROBE_ROWS: usize = 512;
 
 /// What [`selfplay`] made.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -34,26 +35,8 @@ pub struct Made {
     pub evaluations: u64,
 }
 
-/// What [`train`] did.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Trained {
-    /// The rows that it read.
-    pub rows: u64,
-    /// Its steps.
-    pub steps: u64,
-    /// Their samples.
-    pub samples: u64,
-    /// The losses on one fixed sample, before the first step.
-    pub first: Heads,
-    /// The same after the last.
-    pub last: Heads,
-    /// The new net's file.
-    pub file: PathBuf,
-}
-
 /// Plays `games` games, or until `stop` is set, and adds their rows and records to the folder `out`.
-/// `progress` hears how many are finished.
+/// `progress` hears how many are finished, and `notice` of chosen positions that are left out.
 pub fn selfplay(
     weights: Weights,
     config: &Config,
@@ -61,11 +44,14 @@ pub fn selfplay(
     out: &Path,
     stop: &AtomicBool,
     progress: impl Fn(u64) + Sync,
+    notice: &dyn Fn(&str),
 ) -> Result<Made, Error> {
     let (store, network, mut made) =
         (output_store(out)?, CpuNetwork::new(weights), Made::default());
-    let _lease = store.lease()?;
     let mut job = Job::new(config.game.setup()?, config.selfplay, 0, seed_of(config));
+    job.mix = config.mix.clone();
+    job.positions = config.load_positions(notice)?.with_share(config.positions.selfplay_share);
+    let _lease = store.lease()?;
     (job.generation, job.records) = (ROWS.generations(&store)?.pop().unwrap_or(0), u64::MAX);
     while made.games < games && !stop.load(Ordering::Relaxed) {
         job.generation += 1;
@@ -82,51 +68,6 @@ pub fn selfplay(
         made.evaluations += played.evaluations;
     }
     Ok(made)
-}
-
-/// Trains `weights` on the Parquet files in `data` for `steps` steps, by default as many as
-/// `train.reuse` allows, or until `stop` is set. The result becomes the latest net in the folder
-/// `out`. `progress` hears the steps that are taken and planned.
-pub fn train(
-    weights: Weights,
-    config: &Config,
-    data: &[PathBuf],
-    steps: Option<u64>,
-    out: &Path,
-    stop: &AtomicBool,
-    progress: impl Fn(u64, u64),
-) -> Result<Trained, Error> {
-    let (store, mut window) = (output_store(out)?, Window::default());
-    for place in data {
-        for file in shards_in(place)? {
-            window.extend(read_shard(&Store::at(file), "")?);
-        }
-    }
-    let (mut trainer, batch) = (Trainer::new(weights, config.train), config.train.batch);
-    let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed_of(config));
-    let probe = window.draw(PROBE_ROWS, &mut rng);
-    let measure =
-        |trainer: &Trainer| trainer.measure(&probe).ok_or(kosumi_trainer::TrainError::NoRows);
-    let first = measure(&trainer)?;
-    let _lease = store.lease()?;
-
-    trainer.note_data(&window);
-    let steps = steps.unwrap_or_else(|| steps_for(window.rows(), config));
-    while trainer.steps() < steps && !stop.load(Ordering::Relaxed) {
-        trainer.step(&window.draw(batch, &mut rng), trainer.steps() as f64 / steps as f64)?;
-        progress(trainer.steps(), steps);
-    }
-    let name = NETS.name(NETS.generations(&store)?.pop().unwrap_or(0) + 1);
-    store.put(&name, &trainer.checkpoint()?)?;
-    let (steps, last) = (trainer.steps(), measure(&trainer)?);
-    Ok(Trained {
-        rows: window.rows(),
-        steps,
-        samples: steps * batch as u64,
-        first,
-        last,
-        file: store.path(&name),
-    })
 }
 
 /// The games of a match between the players of these `names`, as one SGF collection.
@@ -154,24 +95,6 @@ fn output_store(out: &Path) -> Result<Store, Error> {
     }
 }
 
-fn shards_in(place: &Path) -> Result<Vec<PathBuf>, Error> {
-    if !place.is_dir() {
-        return Ok(vec![place.to_owned()]);
-    }
-    let store = Store::at(place);
-    let shards: Vec<_> = store
-        .list("")?
-        .iter()
-        .filter(|name| name.ends_with(".parquet"))
-        .map(|name| store.path(name))
-        .collect();
-    if shards.is_empty() {
-        Err(Error::file(place, "the folder holds no .parquet files"))
-    } else {
-        Ok(shards)
-    }
-}
-
 pub(crate) fn seed_of(config: &Config) -> u64 {
     config.run.seed.unwrap_or_else(rand::random).into()
 }
@@ -189,10 +112,6 @@ pub(crate) fn check_targets(played: &Played) -> Result<(), String> {
         )),
         None => Ok(()),
     }
-}
-
-fn read_shard(store: &Store, name: &str) -> Result<Vec<Episode>, Error> {
-    shard::read(store.get(name)?).map_err(|cause| Error::file(store.path(name), cause))
 }
 
 pub(crate) fn save_games(
