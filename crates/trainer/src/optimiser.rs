@@ -11,6 +11,8 @@ use kosumi_net::layers::Role;
 use crate::{Method, Settings};
 
 const MUON_MOMENTUM: f32 = 0.95;
+/// A remembered gradient below this moves nothing.
+const FAINT: f32 = 1e-15;
 
 /// What the optimiser remembers of a parameter.
 #[derive(Clone, Default)]
@@ -29,6 +31,22 @@ pub(crate) enum Memory {
 }
 
 impl Memory {
+    /// The memory of a channel that has fallen silent decays into subnormal numbers and stays there.
+    /// Intel's processors are very slow with those, so this makes it zero first.
+    pub fn forget_faint(&mut self) {
+        let clear = |tensor: &mut Tensor<2>, below: f32| {
+            *tensor = tensor.clone().mask_fill(tensor.clone().abs().lower_scalar(below), 0.0);
+        };
+        match self {
+            Memory::None => {}
+            Memory::Muon { velocity } => clear(velocity, FAINT),
+            Memory::AdamW { mean, square, .. } => {
+                clear(mean, FAINT);
+                clear(square, FAINT * FAINT);
+            }
+        }
+    }
+
     /// Moves `parameter` against `gradient`. Memory that another method left is dropped.
     pub fn step(
         &mut self,

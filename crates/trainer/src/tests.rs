@@ -11,7 +11,7 @@ use rand::seq::IteratorRandom;
 use rand::{RngExt, SeedableRng};
 
 use crate::model::{Model, matrix, numbers};
-use crate::{Method, Settings, TrainError, Trainer};
+use crate::{Heads, Method, Settings, TrainError, Trainer};
 
 fn rng() -> Xoshiro256PlusPlus {
     Xoshiro256PlusPlus::seed_from_u64(1)
@@ -174,6 +174,19 @@ fn a_checkpoint_resumes_bit_for_bit() {
     train(&mut resumed);
     assert_eq!(resumed.steps(), 20);
     assert!(resumed.checkpoint().unwrap() == trainer.checkpoint().unwrap());
+}
+
+#[test]
+fn the_memory_of_weights_that_fall_silent_does_not_become_subnormal() {
+    let window = games(Size::square(3).unwrap(), 1);
+    let samples = window.draw(2, &mut rng());
+    let (mut trainer, mut settings) = (small_trainer(Settings::default()), Settings::default());
+    trainer.step(&samples, 0.0).unwrap();
+    settings.loss = Heads::default();
+    let mut trainer = Trainer::from_checkpoint(&trainer.checkpoint().unwrap(), settings).unwrap();
+    (0..1000).for_each(|_| _ = trainer.step(&samples, 0.0).unwrap());
+    let (_, attached) = Weights::from_bytes(&trainer.checkpoint().unwrap()).unwrap();
+    assert!(!attached.tensors.values().flatten().any(|number| number.is_subnormal()));
 }
 
 #[test]

@@ -15,6 +15,8 @@ use crate::{Heads, Settings};
 /// The most points in one pass through the network. It bounds the memory for its maps, and leaves
 /// a thread that is ahead something to take over.
 const POINTS_AT_ONCE: usize = 3000;
+/// Steps between two clearings of the optimiser's faintest memories.
+const FORGET_EVERY: u64 = 32;
 
 /// Why training cannot go on.
 #[derive(Debug, thiserror::Error)]
@@ -147,6 +149,9 @@ impl Trainer {
                 parameter.memory.step(parameter.value.clone(), gradient, spec.role, rate, settings);
             parameter.average =
                 parameter.average.clone() * (1.0 - novelty) + parameter.value.clone() * novelty;
+            if step.is_multiple_of(FORGET_EVERY) {
+                parameter.memory.forget_faint();
+            }
         });
         self.steps = step;
         self.provenance.samples += samples.len() as u64;
