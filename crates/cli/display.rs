@@ -43,6 +43,7 @@ impl Display {
                     Phase::SelfPlay => "self-play",
                     Phase::Training => "training",
                     Phase::Gate => "gate",
+                    Phase::Waiting => "waiting for workers",
                     _ => "rating",
                 };
                 self.bar.set_position((done * 1000.0) as u64);
@@ -87,7 +88,7 @@ impl Panel {
         let (games, took) = (metrics.games as f64, metrics.seconds - self.seconds);
         let speed = format!(
             "{:.1} games/s, {:.0} samples/s, {:.0} games a day",
-            games / metrics.selfplay_seconds,
+            games / metrics.playing_seconds(),
             metrics.samples as f64 / metrics.train_seconds,
             (games * 86.4 / took).round() * 1000.0
         );

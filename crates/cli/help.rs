@@ -12,6 +12,10 @@ pub const RUN: &str = "Examples:
   kosumi run mine.toml --rules japanese --set net.size=6x64
   kosumi run 13x13 --from runs/001 --minutes 60";
 
+pub const WORKER: &str = "Examples:
+  kosumi run --dir /shared/go --set workers.only=true    on one machine
+  kosumi worker /shared/go                               on each of the others";
+
 pub const STATUS: &str = "Examples:
   kosumi status runs/001 --json";
 

@@ -15,6 +15,7 @@ mod sgf;
 mod status;
 mod sweep;
 mod train;
+mod worker;
 
 use clap::Subcommand;
 
@@ -27,6 +28,9 @@ pub enum Command {
     /// Learn Go: self-play, training and gating matches in turn
     #[command(after_help = help::with_models(help::RUN))]
     Run(run::Run),
+    /// Play games for a run that another process trains
+    #[command(after_help = help::WORKER)]
+    Worker(worker::Worker),
     /// Show where a run stands
     #[command(after_help = help::STATUS)]
     Status(status::Status),
@@ -79,6 +83,7 @@ impl Command {
     pub fn run(self, shared: &Shared) -> anyhow::Result<()> {
         match self {
             Command::Run(command) => command.run(shared),
+            Command::Worker(command) => command.run(shared),
             Command::Status(command) => command.run(shared),
             Command::Report(command) => command.run(shared),
             Command::Config(choices) => config::print(&choices, shared),

@@ -14,6 +14,9 @@ pub struct Run {
     /// The run's folder; one that holds a run is resumed [default: a new one under runs/]
     #[arg(long, value_name = "DIR")]
     dir: Option<PathBuf>,
+    /// Write the settings and the plan, and leave the work to a later `kosumi run --dir DIR`
+    #[arg(long)]
+    prepare: bool,
     #[command(flatten)]
     start: Start,
 }
@@ -75,9 +78,15 @@ impl Run {
         let (folder, display) = (self.dir.unwrap_or_else(fresh_folder), Display::new());
         let listener = |event: Event| display.show(event);
         let run = kosumi_pipeline::Run::open(&folder, &overrides, from.as_deref(), &listener)?;
+        if self.prepare {
+            return super::status::report(&folder, run.state(), shared);
+        }
         let config = run.config().clone();
         let net = run.history().net().unwrap_or(&config.net.size);
         note(introduction(&folder, &config, net, run.state()));
+        if config.workers.only && !run.state().plan.finished {
+            note(format_args!("Its games come from `kosumi worker {}`.", quoted(folder.display())));
+        }
         display.recall(run.history());
         let (state, name) = (run.work(stop), quoted(folder.display()));
         display.finish();

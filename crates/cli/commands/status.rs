@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use kosumi_pipeline::{History, State, Work};
+use kosumi_pipeline::{Contributor, History, State, Work};
 use serde_json::{Value, json};
 
 use crate::options::Shared;
@@ -43,11 +43,13 @@ pub fn describe(folder: &Path, state: &State) -> anyhow::Result<(Value, String)>
     let left = (left.is_finite() && !plan.finished).then_some(left);
     let standing =
         standing + &left.map_or(String::new(), |left| format!(", {} left", clock_time(left)));
+    let workers = history.workers();
     let json = json!({
         "dir": folder.to_string_lossy(), "generation": generation, "best": best, "games": games, "rows": rows,
         "evaluations": evaluations, "steps": steps, "samples": samples, "seconds": seconds,
         "progress": progress, "finished": plan.finished, "seconds_left": left,
         "net": history.net(), "rating": rating, "warnings": warnings, "origins": state.origins,
+        "workers": workers,
     });
     let mut lines = vec![
         format!(
@@ -67,6 +69,14 @@ pub fn describe(folder: &Path, state: &State) -> anyhow::Result<(Value, String)>
     }
     lines.extend(rating.map(|rating| format!("  rating     {rating}")));
     lines.extend(state.origins.last().map(|origin| format!("  made by    {origin}")));
+    lines.extend(workers.iter().map(
+        |Contributor { name, generation, rows_per_second, .. }| {
+            let name = name.escape_debug();
+            format!(
+                "  worker     {name}: {rows_per_second:.0} rows/s, last in generation {generation}"
+            )
+        },
+    ));
     lines.extend(warnings.iter().map(|warning| format!("  warning    {warning}")));
     Ok((json, lines.join("\n")))
 }

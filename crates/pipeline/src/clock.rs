@@ -22,6 +22,11 @@ impl Clock {
         Clock(shared)
     }
 
+    /// Disowns the time that has passed since it showed these `seconds`.
+    pub fn set_back(&self, seconds: f64) {
+        *self.0.lock().expect("nothing panics under the lock") = (Instant::now(), seconds);
+    }
+
     pub fn seconds(&self) -> f64 {
         let (last, seconds) = &mut *self.0.lock().expect("nothing panics under the lock");
         let now = Instant::now();

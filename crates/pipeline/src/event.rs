@@ -48,4 +48,6 @@ pub enum Phase {
     Gate,
     /// Playing anchors and earlier nets.
     Rating,
+    /// Waiting for workers' rows.
+    Waiting,
 }

@@ -1,12 +1,31 @@
 //! What a run's files are called.
 
+use std::fmt::Display;
+
 use kosumi_store::{Store, StoreError};
 
 pub(crate) const CONFIG: &str = "config.toml";
 pub(crate) const STATE: &str = "state.json";
 pub(crate) const REPORT: &str = "report.html";
-/// Where files that cannot be read are put.
-pub(crate) const DAMAGED: &str = "damaged";
+/// Where workers put their shards.
+pub(crate) const INBOX: &str = "inbox";
+/// While this is there, workers rest.
+pub(crate) const ENOUGH: &str = "inbox/.enough";
+/// Where files that cannot be used are put.
+const DAMAGED: &str = "damaged";
+
+/// Moves a file that cannot be used for some `cause` out of the way, and returns what to tell the user.
+pub(crate) fn set_aside(
+    store: &Store,
+    name: &str,
+    cause: impl Display,
+) -> Result<String, StoreError> {
+    let aside = format!("{DAMAGED}/{name}.damaged");
+    store.put(&aside, &store.get(name)?)?;
+    store.delete(name)?;
+    let (file, aside) = (store.path(name), store.path(&aside));
+    Ok(format!("{}: {cause}; it is set aside as {}", file.display(), aside.display()))
+}
 
 /// A kind of file, of which a generation has at most one.
 #[derive(Clone, Copy, Debug, PartialEq)]

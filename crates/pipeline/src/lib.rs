@@ -43,10 +43,11 @@ pub mod sweep;
 mod table;
 mod tensorboard;
 pub mod tournament;
+mod workers;
 
 pub use config::{
     Budget, Config, EarlySettings, GameSettings, GateMode, GateSettings, GrowSettings, NetSettings,
-    Overrides, PositionSettings, RatingSettings, RunSettings,
+    Overrides, PositionSettings, RatingSettings, RunSettings, WorkerSettings,
 };
 pub use error::Error;
 pub use event::{Event, Phase};
@@ -63,3 +64,4 @@ pub use rating::{Rating, Rival};
 pub use report::write_report;
 pub use run::Run;
 pub use state::State;
+pub use workers::{Contributor, Delivery, Worker, WorkerEvent};

@@ -7,7 +7,7 @@ use kosumi_rules::Size;
 use kosumi_trainer::Heads;
 use serde::{Deserialize, Serialize};
 
-use crate::{Rating, Rival};
+use crate::{Delivery, Rating, Rival};
 
 pub(crate) const FORMAT_VERSION: u32 = 1;
 
@@ -41,8 +41,10 @@ pub struct Metrics {
     pub rows: u64,
     /// The positions evaluated for them.
     pub evaluations: u64,
-    /// The time that they took.
+    /// The time that the run spent playing them, or taking them in.
     pub selfplay_seconds: f64,
+    /// The shards in which workers sent some of them.
+    pub deliveries: Vec<Delivery>,
     /// The size of its net, as in `4x48`.
     pub net: String,
     /// The larger net that trained beside that, if one did.
@@ -76,6 +78,11 @@ pub struct Metrics {
 }
 
 impl Metrics {
+    /// The time in which its games came about. Workers also play while the run trains.
+    pub fn playing_seconds(&self) -> f64 {
+        self.selfplay_seconds + if self.deliveries.is_empty() { 0.0 } else { self.train_seconds }
+    }
+
     /// Each opponent that its net played, with the score.
     pub(crate) fn results(&self) -> impl Iterator<Item = (Rival, Score)> {
         let gate = self.gate.map(|gate| (Rival::Net(gate.incumbent), gate.score));

@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::History;
 
+/// An interval that reaches this far to one side, and under half as far to the other, is only a bound.
+const OPEN_REACH: f64 = 700.0;
+
 /// A player in a run's matches.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(untagged)]
@@ -41,9 +44,27 @@ pub struct Rating {
     pub elo: Elo,
 }
 
+impl Rating {
+    /// As "at least +390", if clean sweeps leave the interval open on one side. The estimate then
+    /// comes from the prior, and not from the games.
+    pub(crate) fn bound(&self) -> Option<String> {
+        let Elo { elo, low, high } = self.elo;
+        let sides = [("least", low, high - elo), ("most", high, elo - low)];
+        let is_open =
+            |&(_, end, reach): &(_, f64, f64)| reach > OPEN_REACH.max(2.0 * (elo - end).abs());
+        sides.into_iter().find(is_open).map(|(side, end, _)| format!("at {side} {end:+.0}"))
+    }
+}
+
 impl fmt::Display for Rating {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "net {} is {} against {}", self.net, self.elo, self.against)
+        let Rating { net, against, elo } = self;
+        match self.bound() {
+            Some(bound) => {
+                write!(f, "net {net} is {bound} Elo against {against}, by one-sided matches")
+            }
+            None => write!(f, "net {net} is {elo} against {against}"),
+        }
     }
 }
 
@@ -118,5 +139,25 @@ impl Ladder {
         let (against, theirs) = others.iter().min_by_key(distance).expect("a match has players");
         let elo = Elo { elo: -theirs.elo, low: -theirs.high, high: -theirs.low };
         Rating { net: self.net, against: against.clone(), elo }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{GateResult, Metrics};
+
+    fn after(wins: u32, losses: u32) -> String {
+        let (mut history, mut gate) = (History::default(), GateResult::default());
+        (gate.score.wins, gate.score.losses) = (wins, losses);
+        history.add(&mut Metrics { generation: 1, gate: Some(gate), ..Metrics::default() });
+        history.rating().unwrap().to_string()
+    }
+
+    #[test]
+    fn a_clean_sweep_is_told_as_a_bound() {
+        assert!(after(20, 0).contains("is at least +"), "{}", after(20, 0));
+        assert!(after(0, 20).contains("is at most -"), "{}", after(0, 20));
+        assert!(after(18, 2).contains("95% interval"), "{}", after(18, 2));
     }
 }

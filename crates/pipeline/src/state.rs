@@ -15,6 +15,9 @@ const FORMAT_VERSION: u64 = 1;
 #[non_exhaustive]
 pub struct State {
     format_version: u64,
+    /// Tells its workers' shards from those of other runs.
+    #[serde(default)]
+    pub(crate) id: String,
     /// Generations finished. Net 0 is the one that the run began with.
     pub generation: u32,
     /// The generation of the last net that passed the gate.
@@ -44,7 +47,11 @@ pub struct State {
 
 impl State {
     pub(crate) fn new() -> State {
-        State { format_version: FORMAT_VERSION, ..State::default() }
+        State { format_version: FORMAT_VERSION, id: State::fresh_id(), ..State::default() }
+    }
+
+    pub(crate) fn fresh_id() -> String {
+        format!("{:016x}", rand::random::<u64>())
     }
 
     /// Reads the manifest of the run in `folder`, which may be live.

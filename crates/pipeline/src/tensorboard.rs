@@ -56,7 +56,7 @@ pub(crate) fn events(metrics: &Metrics) -> Vec<u8> {
 fn scalars(metrics: &Metrics) -> impl Iterator<Item = (String, f64)> {
     let per_game = |count: u64| count as f64 / metrics.games as f64;
     let plain = [
-        ("selfplay/games_per_second", metrics.games as f64 / metrics.selfplay_seconds),
+        ("selfplay/games_per_second", metrics.games as f64 / metrics.playing_seconds()),
         ("selfplay/moves_per_game", per_game(metrics.moves)),
         ("selfplay/black_wins", per_game(metrics.black_wins)),
         ("train/samples_per_second", metrics.samples as f64 / metrics.train_seconds),

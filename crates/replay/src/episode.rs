@@ -131,6 +131,11 @@ impl Episode {
         self
     }
 
+    /// As the game of this `number` in a run's `generation`.
+    pub fn renumbered(self, generation: u32, number: u32) -> Episode {
+        Episode { id: u64::from(generation) << 32 | u64::from(number), generation, ..self }
+    }
+
     /// The number of rows.
     pub fn rows(&self) -> usize {
         self.rows.len()

@@ -27,7 +27,7 @@ pub struct Store {
     root: PathBuf,
 }
 
-/// The right to be a store's only writer. It ends when dropped, or when the process does.
+/// The right to be in charge of a store. It ends when dropped, or when the process does.
 #[derive(Debug)]
 pub struct Lease {
     locked: File,
@@ -140,7 +140,12 @@ impl Store {
                 let file = entry.file_name().to_string_lossy().into_owned();
                 let name =
                     if folder.is_empty() { file.clone() } else { format!("{folder}/{file}") };
-                if !entry.file_type().map_err(&fail)?.is_dir() {
+                let kind = match entry.file_type() {
+                    // Another process has just renamed it.
+                    Err(error) if error.kind() == ErrorKind::NotFound => continue,
+                    kind => kind.map_err(&fail)?,
+                };
+                if !kind.is_dir() {
                     names.push(name);
                 } else if !file.starts_with('.') {
                     folders.push(name);

@@ -35,6 +35,7 @@ const RANGES: &[(&str, f64, f64)] = &[
     ("selfplay.search.gain_weight", 0.0, 10.0),
     ("selfplay.search.gain_scale", 0.01, 100.0),
     ("early.visits", 1.0, 1e5),
+    ("workers.shard_rows", 1.0, 1e6),
     ("replay.window", 1.0, 1e9),
     ("replay.growth", 0.0, 1.0),
     ("replay.exponent", 0.01, 1.0),

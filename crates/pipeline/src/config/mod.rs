@@ -42,6 +42,8 @@ pub struct Config {
     pub selfplay: kosumi_selfplay::Settings,
     /// How the first ones are made more cheaply.
     pub early: EarlySettings,
+    /// Who else makes them.
+    pub workers: WorkerSettings,
     /// How many are remembered.
     pub replay: kosumi_replay::Settings,
     /// How they are learned.
@@ -140,6 +142,17 @@ pub struct EarlySettings {
     pub visits: u32,
 }
 
+/// Self-play in other processes.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct WorkerSettings {
+    /// Whether the run leaves all self-play to them.
+    pub only: bool,
+    /// The rows in a shard, for each of its worker's threads.
+    pub shard_rows: u64,
+}
+
 /// What the gate decides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -214,6 +227,7 @@ impl Default for Config {
             grow: GrowSettings { nets: BTreeMap::new(), every: 20 },
             selfplay: Default::default(),
             early: EarlySettings { rows: 0, size: None, visits: 8 },
+            workers: WorkerSettings { only: false, shard_rows: 2000 },
             replay: Default::default(),
             train: Default::default(),
             gate: GateSettings {

@@ -71,7 +71,7 @@ fn ratings(history: &History) -> Option<Value> {
     }
     let (zero, terms) = (current.against.to_string(), &history.rated().next_back()?.terms);
     Some(
-        json!({"elo": current.elo, "zero": zero, "terms": terms, "nets": nets, "anchors": anchors}),
+        json!({"elo": current.elo, "bound": current.bound(), "zero": zero, "terms": terms, "nets": nets, "anchors": anchors}),
     )
 }
 
@@ -102,7 +102,7 @@ fn curves(generations: &[Metrics]) -> Vec<Value> {
             "generation": last.generation, "seconds": last.seconds,
             "loss": by_head(|metrics| json!(metrics.loss)),
             "heldOut": by_head(|metrics| json!(metrics.held_out_loss)),
-            "games": ratio(|metrics| (metrics.games, metrics.selfplay_seconds)),
+            "games": ratio(|metrics| (metrics.games, metrics.playing_seconds())),
             "samples": ratio(|metrics| (metrics.samples, metrics.train_seconds)),
             "moves": ratio(|metrics| (metrics.moves, metrics.games as f64)),
             "black": ratio(|metrics| (100 * metrics.black_wins, metrics.games as f64)),

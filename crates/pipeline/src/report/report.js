@@ -14,7 +14,7 @@
  * @property {{generation: number, best: number, games: number, samples: number, seconds: number, plan: {finished: boolean}}} state
  * @property {string[]} origins
  * @property {string[]} warnings
- * @property {{elo: Elo, zero: string, terms: string, anchors: {name: string, elo: Elo}[], nets: {generation: number, seconds: number, elo: Elo}[]} | null} ratings
+ * @property {{elo: Elo, bound: string | null, zero: string, terms: string, anchors: {name: string, elo: Elo}[], nets: {generation: number, seconds: number, elo: Elo}[]} | null} ratings
  * @property {Point[]} curves
  * @property {{elo: Elo, match: {candidate: number, incumbent: number, passed: boolean, score: {wins: number, losses: number, draws: number}}}[]} gates
  * @property {{width: number, stones: string, maps: {generation: number, policy: number[]}[]} | null} openings
@@ -52,7 +52,9 @@ function summary() {
     [state.games.toLocaleString("en"), "games"],
     [state.samples.toLocaleString("en"), "samples trained"],
   ];
-  if (ratings) {
+  if (ratings?.bound) {
+    figures.push([`${ratings.bound} Elo`, `against ${ratings.zero}, by one-sided matches`]);
+  } else if (ratings) {
     const { elo, low, high } = ratings.elo;
     figures.push([`${signed(elo)} Elo`, `against ${ratings.zero} (${signed(low)} to ${signed(high)})`]);
   }

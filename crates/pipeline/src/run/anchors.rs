@@ -14,8 +14,10 @@ use crate::{Config, Error, Event, Metrics, Phase, RatingMatch, Rival, Terms};
 
 /// The most games against one opponent at a time.
 const MOST_GAMES: u32 = 40;
-/// An opponent who is surely this much weaker than the last rated net has nothing more to show.
+/// An anchor that is surely this much weaker than the last rated net has nothing more to show,
 const OUTGROWN_ELO: f64 = 600.0;
+/// once it has played so many games. Nets gain more against each other than against the world.
+const OUTGROWN_GAMES: u32 = 20;
 /// What a round is taken to cost against a program that has not played yet, on 9x9.
 const UNKNOWN_SECONDS: f64 = 3.0;
 
@@ -130,7 +132,9 @@ impl Run<'_> {
         for anchor in &self.anchors {
             let rival = Rival::Anchor(anchor.name().into());
             let elo = known.as_ref().and_then(|known| known.get(&rival));
-            if elo.is_none_or(|elo| elo.high > -OUTGROWN_ELO) {
+            let own = self.history.matches().filter(|played| played.rival == rival);
+            let games: u32 = own.map(|played| played.score.games()).sum();
+            if games < OUTGROWN_GAMES || elo.is_none_or(|elo| elo.high > -OUTGROWN_ELO) {
                 rivals.push((rival, anchor.clone()));
             }
         }

@@ -21,7 +21,10 @@ impl Run<'_> {
         let visits = f64::from(gate.visits) / f64::from(self.config.selfplay.visits + 1);
         let games = self.last.games as f64;
         let larger = self.config.game.size.area() as f64 * games / self.last.points as f64;
-        let per_game = 2.0 * visits * larger.powi(2) * self.last.selfplay_seconds / games;
+        let sent = self.last.deliveries.iter().map(|sent| sent.seconds * sent.threads as f64);
+        let elsewhere = sent.sum::<f64>() / rayon::current_num_threads() as f64;
+        let per_game =
+            2.0 * visits * larger.powi(2) * (self.last.selfplay_seconds + elsewhere) / games;
         if gate.mode == GateMode::Off {
             0.0
         } else {

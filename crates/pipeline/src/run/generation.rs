@@ -3,16 +3,15 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use kosumi_net::{CpuNetwork, Network};
-use kosumi_replay::Episode;
-use kosumi_rules::{Color, Game, Outcome};
-use kosumi_selfplay::Played;
+use kosumi_rules::Game;
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 
 use super::Run;
 use crate::layout::{CHECKPOINTS, EVENTS, LARGER, METRICS, NETS};
 use crate::metrics::FORMAT_VERSION;
-use crate::stages::{check_targets, save_games, steps_for};
+use crate::stages::{save_games, steps_for};
+use crate::workers::Harvest;
 use crate::{Error, Event, Growth, Lesson, Metrics, Phase, lessons, tensorboard};
 
 /// Held-out rows on which each new net is measured.
@@ -26,14 +25,13 @@ impl Run<'_> {
         let mut metrics =
             Metrics { format_version: FORMAT_VERSION, generation, ..Metrics::default() };
 
-        let played = self.self_play(&mut metrics, stop)?;
+        let Harvest { episodes, records, .. } = self.gather(&mut metrics, stop)?;
         if is_stopped() {
             return Ok(());
         }
-        let (store, player) = (self.store.clone(), format!("Kosumi {}", self.state.playing));
         // The shard is encoded and synced beside training, so that no core waits for the disk.
-        let episodes = played.episodes.clone();
-        let saving = std::thread::spawn(move || save_games(&store, generation, &played, &player));
+        let (store, copy) = (self.store.clone(), episodes.clone());
+        let saving = std::thread::spawn(move || save_games(&store, generation, &copy, &records));
         self.replay.add(episodes, self.state.rows + metrics.rows, &self.config.replay);
         let trained = self.start_larger().and_then(|()| self.train(&mut metrics, stop));
         saving.join().expect("saving does not panic").and(trained)?;
@@ -59,47 +57,6 @@ impl Run<'_> {
             return Ok(());
         }
         self.commit(metrics, &net, is_last)
-    }
-
-    fn self_play(&self, metrics: &mut Metrics, stop: &AtomicBool) -> Result<Played, Error> {
-        let (began, run) = (self.clock.seconds(), &self.config.run);
-        let mut job =
-            self.config.job(metrics.generation, self.state.rows, self.seed(Phase::SelfPlay))?;
-        job.positions = self.positions.with_share(self.config.positions.selfplay_share);
-        // What is played must also be trained on, and the net gated, before the time is up.
-        let training_share = if self.last.generation == 0 {
-            1.0
-        } else {
-            self.last.train_seconds / self.last.selfplay_seconds
-        };
-        let deadline = began + (self.seconds_left() - self.gate_reserve()) / (1.0 + training_share);
-        let (left, saved) = (self.state.plan.left(self.state.work()), self.state.work());
-        let affordable = left.evaluations * (saved.rows + 1.0) / (saved.evaluations + 1.0);
-        let rows = (run.rows_per_generation as f64).min(left.rows).min(affordable);
-        let played = job.play_until(&self.network(self.state.playing)?, stop, |tally| {
-            self.report(Phase::SelfPlay, self.done(metrics, 0.0));
-            let is_wanted = (tally.rows as f64) < rows && self.clock.seconds() < deadline;
-            is_wanted || tally.started == 0
-        });
-
-        check_targets(&played)
-            .map_err(|cause| Error::file(self.store.path(&NETS.name(self.state.playing)), cause))?;
-
-        let sizes = || played.episodes.iter().map(Episode::size);
-        metrics.size = sizes().next().filter(|&first| sizes().all(|size| size == first));
-        metrics.points = sizes().map(|size| size.area() as u64).sum();
-        (metrics.moves, metrics.repeats) = (played.moves, played.repeats);
-        let count = |test: fn(Outcome) -> bool| {
-            played.episodes.iter().filter(|episode| test(episode.outcome())).count() as u64
-        };
-        metrics.games = played.episodes.len() as u64;
-        metrics.black_wins = count(|outcome| outcome.winner() == Some(Color::Black));
-        metrics.white_wins = count(|outcome| outcome.winner() == Some(Color::White));
-        metrics.no_results = count(|outcome| outcome == Outcome::NoResult);
-        metrics.rows = played.episodes.iter().map(|episode| episode.rows() as u64).sum();
-        metrics.evaluations = played.evaluations;
-        metrics.selfplay_seconds = self.clock.seconds() - began;
-        Ok(played)
     }
 
     fn train(&mut self, metrics: &mut Metrics, stop: &AtomicBool) -> Result<(), Error> {
@@ -175,6 +132,7 @@ impl Run<'_> {
         super::gate::promote(state, metrics.gate.map(|gate| gate.passed), &self.config.gate);
         state.write(&self.store)?;
         (self.listener)(Event::Generation(&metrics));
+        self.inbox.settle(&metrics.deliveries)?;
         let stall = metrics.is_rated().then(|| self.history.stall()).flatten();
         for warning in self.history.symptoms().into_iter().chain(stall) {
             self.warn_once(warning.to_string());

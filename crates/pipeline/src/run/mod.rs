@@ -2,6 +2,7 @@
 
 mod anchors;
 mod gate;
+mod gather;
 mod generation;
 mod growth;
 mod open;
@@ -20,6 +21,7 @@ use kosumi_trainer::Trainer;
 use crate::clock::Clock;
 use crate::layout::NETS;
 use crate::model::load_file;
+use crate::workers::Inbox;
 use crate::{Config, Error, Event, History, Metrics, Phase, State, Work};
 
 /// A run that this process holds the lease on.
@@ -33,7 +35,10 @@ pub struct Run<'a> {
     /// The net that is to take over, while it trains.
     larger: Option<Trainer>,
     positions: Positions,
+    inbox: Inbox,
     replay: Replay,
+    /// The bytes that may still be written before the folder must be measured again.
+    room: u64,
     clock: Clock,
     /// The last generation's, from which the time that the next needs is estimated.
     last: Metrics,

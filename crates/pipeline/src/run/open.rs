@@ -11,6 +11,7 @@ use super::{Replay, Run, anchors, restore};
 use crate::clock::Clock;
 use crate::layout::{CHECKPOINTS, CONFIG, KINDS, NETS, STATE};
 use crate::model::load_file;
+use crate::workers::Inbox;
 use crate::{Config, Error, Event, History, Metrics, Origin, Overrides, State, load_model};
 
 impl<'a> Run<'a> {
@@ -38,6 +39,9 @@ impl<'a> Run<'a> {
         }
 
         let mut state = State::read(folder)?;
+        if state.id.is_empty() {
+            state.id = State::fresh_id();
+        }
         let mut config = reconfigure(&store, overrides, &mut state)?;
         let trainer = restore::trainer(&store, &state, &config, listener)?;
         let larger = restore::larger(&store, &state, &config, &trainer, listener)?;
@@ -74,6 +78,8 @@ impl<'a> Run<'a> {
         state.write(&store)?;
         let clock = Clock::starting_at(state.seconds);
         Ok(Run {
+            inbox: Inbox::new(&store, &history),
+            room: 0,
             store,
             _lease: lease,
             config,

@@ -7,7 +7,7 @@ use kosumi_trainer::{TrainError, Trainer};
 
 use super::Replay;
 use super::growth::due_nets;
-use crate::layout::{CHECKPOINTS, DAMAGED, LARGER, ROWS};
+use crate::layout::{CHECKPOINTS, LARGER, ROWS, set_aside};
 use crate::{Config, Error, Event, State};
 
 /// From the newest checkpoint, or else from the one before.
@@ -87,16 +87,7 @@ pub(super) fn replay(
                 shards.push(episodes);
             }
             Err(newer @ ShardError::Newer(_)) => return Err(Error::file(store.path(&name), newer)),
-            Err(cause) => {
-                let aside = format!("{DAMAGED}/{name}.damaged");
-                store.put(&aside, &store.get(&name)?)?;
-                store.delete(&name)?;
-                let (error, aside) = (Error::file(store.path(&name), cause), store.path(&aside));
-                listener(Event::Notice(&format!(
-                    "{error}; it is set aside as {}",
-                    aside.display()
-                )));
-            }
+            Err(cause) => listener(Event::Notice(&set_aside(store, &name, cause)?)),
         }
     }
     let mut replay = Replay::default();

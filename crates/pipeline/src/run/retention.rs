@@ -2,10 +2,12 @@
 
 use super::Run;
 use crate::Error;
-use crate::layout::{CHECKPOINTS, EVENTS, GAMES, LARGER, MATCH_GAMES, NETS, ROWS};
+use crate::layout::{CHECKPOINTS, EVENTS, GAMES, KINDS, LARGER, MATCH_GAMES, NETS, ROWS};
 
 /// The newest checkpoint, and the one before in case that is damaged.
 const KEPT_CHECKPOINTS: u32 = 2;
+/// A folder that is too large is cut to this share of its bound, so that it is not measured again at once.
+const CUT_TO: f64 = 0.95;
 
 impl Run<'_> {
     pub(super) fn prune(&mut self) -> Result<(), Error> {
@@ -34,14 +36,20 @@ impl Run<'_> {
     }
 
     /// Deletes what is least missed until the folder fits its bound, and says whether it does.
-    fn make_room(&self) -> Result<bool, Error> {
+    fn make_room(&mut self) -> Result<bool, Error> {
         let (store, bound) = (&self.store, (self.config.run.kept_megabytes * 1e6) as u64);
         // A file of the user's may go while it is counted.
         let size = |name: &String| store.size(name).unwrap_or(0);
+        let written = KINDS.iter().map(|kind| size(&kind.name(self.state.generation))).sum();
+        if let Some(room) = self.room.checked_sub(written) {
+            self.room = room;
+            return Ok(true);
+        }
         let mut total: u64 = store.list("")?.iter().map(size).sum();
+        let goal = if total > bound { (bound as f64 * CUT_TO) as u64 } else { bound };
         let window = self.replay.window.first_generation().unwrap_or(0);
         for kind in [ROWS, MATCH_GAMES, GAMES, NETS, EVENTS] {
-            if total <= bound {
+            if total <= goal {
                 break;
             }
             for generation in kind.generations(store)? {
@@ -50,12 +58,13 @@ impl Run<'_> {
                     NETS => self.needs_net(generation),
                     _ => generation == self.state.generation,
                 };
-                if total > bound && !is_needed {
+                if total > goal && !is_needed {
                     total = total.saturating_sub(size(&kind.name(generation)));
                     store.delete(&kind.name(generation))?;
                 }
             }
         }
+        self.room = bound.saturating_sub(total);
         Ok(total <= bound)
     }
 }

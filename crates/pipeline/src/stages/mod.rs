@@ -11,7 +11,7 @@ pub use feed::Census;
 use kosumi_evaluator::GameReport;
 use kosumi_net::{CpuNetwork, Weights};
 use kosumi_replay::{Episode, shard};
-use kosumi_rules::{ByColor, Color};
+use kosumi_rules::{ByColor, Color, Game};
 use kosumi_selfplay::{Job, Played};
 use kosumi_sgf::Tree;
 use kosumi_store::Store;
@@ -23,7 +23,7 @@ use crate::{Config, Error};
 /// Self-play on its own saves a shard after about this many rows.
 const SHARD_ROWS: u64 = 50_000;
 
-/// What [`selfplay`] made.
+/// What [`selfplay`] or a worker made.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Made {
@@ -62,7 +62,7 @@ pub fn selfplay(
                 && !stop.load(Ordering::Relaxed)
         });
         check_targets(&played).map_err(|cause| Error::file("--model", cause))?;
-        save_games(&store, job.generation, &played, "Kosumi")?;
+        save_games(&store, job.generation, &played.episodes, &selfplay_records(&played, "Kosumi"))?;
         made.games += played.episodes.len() as u64;
         made.rows += played.episodes.iter().map(|episode| episode.rows() as u64).sum::<u64>();
         made.evaluations += played.evaluations;
@@ -114,23 +114,23 @@ pub(crate) fn check_targets(played: &Played) -> Result<(), String> {
     }
 }
 
+/// The games that were `played` move by move, as SGF.
+pub(crate) fn selfplay_records(played: &Played, player: &str) -> String {
+    let record = |(game, episode): (&Game, &Episode)| {
+        Tree::of_game(game, ByColor::from_fn(|_| player), Some(episode.outcome())).to_string()
+    };
+    played.records.iter().zip(&played.episodes).map(record).collect()
+}
+
 pub(crate) fn save_games(
     store: &Store,
     generation: u32,
-    played: &Played,
-    player: &str,
+    episodes: &[Episode],
+    records: &str,
 ) -> Result<(), Error> {
     let name = ROWS.name(generation);
-    store.put(
-        &name,
-        &shard::write(&played.episodes).map_err(|cause| Error::file(store.path(&name), cause))?,
-    )?;
-    let games = played.records.iter().zip(&played.episodes);
-    let records: String = games
-        .map(|(game, episode)| {
-            Tree::of_game(game, ByColor::from_fn(|_| player), Some(episode.outcome())).to_string()
-        })
-        .collect();
+    let rows = shard::write(episodes).map_err(|cause| Error::file(store.path(&name), cause))?;
+    store.put(&name, &rows)?;
     if !records.is_empty() {
         store.put(&GAMES.name(generation), records.as_bytes())?;
     }

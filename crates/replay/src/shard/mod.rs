@@ -3,10 +3,11 @@
 mod read;
 mod write;
 
-pub use read::read;
-pub use write::write;
+pub use read::{read, read_labelled};
+pub use write::{write, write_labelled};
 
 const VERSION_KEY: &str = "kosumi.format_version";
+const LABEL_KEY: &str = "kosumi.label";
 const FORMAT_VERSION: u64 = 1;
 
 /// Why a shard could not be read or written. The caller knows the file's name and should add it.

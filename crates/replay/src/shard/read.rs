@@ -12,7 +12,7 @@ use kosumi_rules::{Color, Komi, Outcome, Size};
 use parquet::arrow::arrow_reader::{ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
 use parquet::file::metadata::ParquetMetaData;
 
-use super::{FORMAT_VERSION, ShardError, VERSION_KEY};
+use super::{FORMAT_VERSION, LABEL_KEY, ShardError, VERSION_KEY};
 use crate::episode::Source;
 use crate::{Episode, Row};
 
@@ -26,18 +26,24 @@ const MAX_VALUES_IN_A_ROW: i64 = 362;
 /// The episodes in the contents of a shard. One that another program has filtered or rewritten
 /// reads too, as long as the columns keep their names and types.
 pub fn read(bytes: Vec<u8>) -> Result<Vec<Episode>, ShardError> {
+    Ok(read_labelled(bytes)?.0)
+}
+
+/// The same, and the shard's label if it has one.
+pub fn read_labelled(bytes: Vec<u8>) -> Result<(Vec<Episode>, Option<String>), ShardError> {
     // The decoder trusts the pages that the footer points to, and some damage there makes it panic.
     catch_unwind(AssertUnwindSafe(|| decode(bytes)))
         .unwrap_or_else(|_| Err(ShardError::Parquet("a page is damaged".into())))
 }
 
-fn decode(bytes: Vec<u8>) -> Result<Vec<Episode>, ShardError> {
+fn decode(bytes: Vec<u8>) -> Result<(Vec<Episode>, Option<String>), ShardError> {
     let options = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
     let reader =
         ParquetRecordBatchReaderBuilder::try_new_with_options(bytes::Bytes::from(bytes), options)?;
-    let metadata = reader.metadata().file_metadata().key_value_metadata().into_iter().flatten();
-    let version =
-        metadata.filter(|entry| entry.key == VERSION_KEY).find_map(|entry| entry.value.clone());
+    let [version, label] = [VERSION_KEY, LABEL_KEY].map(|key| {
+        let entries = reader.metadata().file_metadata().key_value_metadata()?;
+        entries.iter().filter(|entry| entry.key == key).find_map(|entry| entry.value.clone())
+    });
     if let Some(version) =
         version.filter(|version| !version.parse().is_ok_and(|number: u64| number <= FORMAT_VERSION))
     {
@@ -65,10 +71,10 @@ fn decode(bytes: Vec<u8>) -> Result<Vec<Episode>, ShardError> {
         }
         earlier += batch.num_rows();
     }
-    Ok(games
-        .into_iter()
-        .map(|(game, rows)| Episode { rows: rows.into(), ..game }.with_short_term_values())
-        .collect())
+    let whole = |(game, rows): (Episode, Vec<Row>)| {
+        Episode { rows: rows.into(), ..game }.with_short_term_values()
+    };
+    Ok((games.into_iter().map(whole).collect(), label))
 }
 
 /// Refuses a file whose footer asks for more memory than its rows could need, before any is read.

@@ -12,7 +12,7 @@ use parquet::basic::{Compression, ZstdLevel};
 use parquet::file::metadata::KeyValue;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 
-use super::{FORMAT_VERSION, ShardError, VERSION_KEY};
+use super::{FORMAT_VERSION, LABEL_KEY, ShardError, VERSION_KEY};
 use crate::episode::Source;
 use crate::{Episode, Row};
 
@@ -21,16 +21,23 @@ const GAMES_AT_ONCE: usize = 64;
 
 /// The contents of a shard that holds `episodes`.
 pub fn write(episodes: &[Episode]) -> Result<Vec<u8>, ShardError> {
+    encode(episodes, None)
+}
+
+/// The same, with a `label` that [`read_labelled`](super::read_labelled) gives back.
+pub fn write_labelled(episodes: &[Episode], label: &str) -> Result<Vec<u8>, ShardError> {
+    encode(episodes, Some(KeyValue::new(LABEL_KEY.into(), label.to_owned())))
+}
+
+fn encode(episodes: &[Episode], label: Option<KeyValue>) -> Result<Vec<u8>, ShardError> {
     if episodes.iter().any(|episode| episode.source != Source::SelfPlay) {
         return Err(ShardError::Recorded);
     }
+    let version = KeyValue::new(VERSION_KEY.into(), FORMAT_VERSION.to_string());
     let properties = WriterProperties::builder()
         .set_compression(Compression::ZSTD(ZstdLevel::default()))
         .set_statistics_enabled(EnabledStatistics::Chunk)
-        .set_key_value_metadata(Some(vec![KeyValue::new(
-            VERSION_KEY.into(),
-            FORMAT_VERSION.to_string(),
-        )]))
+        .set_key_value_metadata(Some([version].into_iter().chain(label).collect()))
         .build();
     let mut writer = ArrowWriter::try_new(Vec::new(), columns(&[])?.schema(), Some(properties))?;
     for episodes in episodes.chunks(GAMES_AT_ONCE) {

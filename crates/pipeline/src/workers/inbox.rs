@@ -1,0 +1,124 @@
+//! Takes each of the workers' shards into a run, once.
+//!
+//! A shard counts when the generation whose metrics name it is committed, and is deleted only after
+//! that. So a kill before the commit leaves it to be taken again, and one after it leaves a file
+//! that is known to be counted.
+
+use std::collections::HashSet;
+
+use kosumi_replay::Episode;
+use kosumi_selfplay::Played;
+use kosumi_store::Store;
+
+use super::Delivery;
+use super::parcel::Parcel;
+use crate::layout::{ENOUGH, INBOX, set_aside};
+use crate::stages::selfplay_records;
+use crate::{Error, History, State};
+
+/// Workers' games are numbered from here in their generation, and the run's own from 0.
+const FIRST_NUMBER: u32 = 1 << 31;
+
+/// The games of a generation, whoever played them.
+#[derive(Default)]
+pub(crate) struct Harvest {
+    pub episodes: Vec<Episode>,
+    /// A few of them, as SGF.
+    pub records: String,
+    pub rows: u64,
+    pub moves: u64,
+    pub repeats: u64,
+    pub evaluations: u64,
+    pub deliveries: Vec<Delivery>,
+}
+
+impl Harvest {
+    /// Adds the run's own games, which its `player` has `played`.
+    pub fn add_own(&mut self, played: Played, player: &str) {
+        if !played.records.is_empty() {
+            self.records = selfplay_records(&played, player);
+        }
+        self.rows += played.episodes.iter().map(|episode| episode.rows() as u64).sum::<u64>();
+        self.moves += played.moves;
+        self.repeats += played.repeats;
+        self.evaluations += played.evaluations;
+        self.episodes.extend(played.episodes);
+    }
+
+    fn add_parcel(&mut self, shard: String, parcel: Parcel, generation: u32) {
+        let (rows, Parcel { label, episodes }) = (parcel.rows(), parcel);
+        self.deliveries.push(Delivery {
+            shard,
+            worker: label.worker,
+            threads: label.threads,
+            net: label.net,
+            games: episodes.len() as u64,
+            rows,
+            seconds: label.seconds,
+        });
+        if self.records.is_empty() {
+            self.records = label.records;
+        }
+        self.rows += rows;
+        self.moves += label.moves;
+        self.repeats += label.repeats;
+        self.evaluations += label.evaluations;
+        let numbered = episodes.into_iter().zip(FIRST_NUMBER + self.episodes.len() as u32..);
+        self.episodes.extend(numbered.map(|(game, number)| game.renumbered(generation, number)));
+    }
+}
+
+pub(crate) struct Inbox {
+    store: Store,
+    /// The shards of every generation that is committed.
+    counted: HashSet<String>,
+}
+
+impl Inbox {
+    pub fn new(store: &Store, history: &History) -> Inbox {
+        let deliveries = history.generations().iter().flat_map(|metrics| &metrics.deliveries);
+        let counted = deliveries.map(|delivery| delivery.shard.clone()).collect();
+        Inbox { store: store.clone(), counted }
+    }
+
+    /// Adds the oldest shards to the `harvest` of the generation after `state`'s, until it has the
+    /// rows that are `wanted`. Workers are told to rest for as long as that leaves as many again.
+    pub fn take(
+        &self,
+        harvest: &mut Harvest,
+        wanted: u64,
+        state: &State,
+        notice: &dyn Fn(&str),
+    ) -> Result<(), Error> {
+        let store = &self.store;
+        let held: HashSet<_> = harvest.deliveries.iter().map(|held| held.shard.clone()).collect();
+        let mut left = 0;
+        for name in store.list(INBOX)?.into_iter().filter(|name| !held.contains(name)) {
+            if self.counted.contains(&name) {
+                store.delete(&name)?;
+            } else if harvest.rows >= wanted {
+                left += u64::from(Parcel::rows_named(&name).unwrap_or(0));
+            } else {
+                match Parcel::from_bytes(store.get(&name)?, &state.id) {
+                    Ok(parcel) => harvest.add_parcel(name, parcel, state.generation + 1),
+                    Err(cause) => notice(&set_aside(store, &name, cause)?),
+                }
+            }
+        }
+        match (left >= wanted.max(1), store.contains(ENOUGH)) {
+            (true, false) => store.put(ENOUGH, b"")?,
+            (false, true) => store.delete(ENOUGH)?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Clears away the `deliveries` of a generation that has been committed.
+    pub fn settle(&mut self, deliveries: &[Delivery]) -> Result<(), Error> {
+        for Delivery { shard, .. } in deliveries {
+            self.counted.insert(shard.clone());
+            self.store.delete(shard)?;
+        }
+        Ok(())
+    }
+}
