@@ -3,10 +3,11 @@
 #
 #   bin/gnugo  bin/katago  bin/chromium  bin/python (with pyarrow, onnxruntime, TensorBoard and KaTrain)
 #   bin/node (with Sabaki's GTP controller)  bin/ruff  bin/mypy  bin/tsc  bin/shellcheck
+#   bin/weed (SeaweedFS)  bin/munged  bin/slurmctld  bin/slurmd, and the commands of Slurm
 #   nets/b6c96.bin.gz  nets/b6c96.txt.gz  nets/b10c128.bin.gz  nets/b28c512.bin.gz
 #
 # Usage: scripts/install-peers.sh [--torch]     --torch adds PyTorch, for scripts/compare.py
-# The folder is $KOSUMI_PEERS, or else .peers. It needs micromamba, and apt-get or else GNU Go and Chromium.
+# The folder is $KOSUMI_PEERS, or else .peers. It needs micromamba, and apt-get or else the Debian packages below.
 set -euo pipefail
 
 peers=${KOSUMI_PEERS:-$(dirname "$0")/../.peers}
@@ -18,14 +19,23 @@ if ! command -v micromamba >/dev/null; then
     exit 1
 fi
 
-for program in gnugo chromium; do
-    if ! PATH=$PATH:/usr/games command -v $program >/dev/null; then
-        as_root=()
-        [ "$(id -u)" = 0 ] || as_root=(sudo)
-        "${as_root[@]}" apt-get update -q
-        "${as_root[@]}" apt-get install -qy --no-install-recommends $program
-    fi
-    ln -sf "$(PATH=$PATH:/usr/games command -v $program | xargs realpath)" "$peers/bin/$program"
+PATH=$PATH:/usr/games:/usr/sbin
+declare -A package_of=(
+    [gnugo]=gnugo [chromium]=chromium [munged]=munge [slurmctld]=slurmctld [slurmd]=slurmd
+    [sbatch]=slurm-client [scancel]=slurm-client [sinfo]=slurm-client [squeue]=slurm-client
+)
+missing=()
+for program in "${!package_of[@]}"; do
+    command -v "$program" >/dev/null || missing+=("${package_of[$program]}")
+done
+if [ ${#missing[@]} != 0 ]; then
+    as_root=()
+    [ "$(id -u)" = 0 ] || as_root=(sudo)
+    "${as_root[@]}" apt-get update -q
+    "${as_root[@]}" apt-get install -qy --no-install-recommends "${missing[@]}"
+fi
+for program in "${!package_of[@]}"; do
+    ln -sf "$(realpath "$(command -v "$program")")" "$peers/bin/$program"
 done
 
 conda_env() {
@@ -42,6 +52,9 @@ ln -sf "$models/g170-b6c96-s175395328-d26788732.bin.gz" "$peers/nets/b6c96.bin.g
 ln -sf "$models/g170-b6c96-s175395328-d26788732.txt.gz" "$peers/nets/b6c96.txt.gz"
 ln -sf "$models/g170e-b10c128-s1141046784-d204142634.bin.gz" "$peers/nets/b10c128.bin.gz"
 ln -sf ../katago/var/katago/weights/kata1-b28c512nbt-s8209287936-d4596492266.bin.gz "$peers/nets/b28c512.bin.gz"
+
+conda_env seaweedfs seaweedfs=4.18
+ln -sf ../seaweedfs/bin/weed "$peers/bin/weed"
 
 packages=(python=3.12 pip pyarrow onnxruntime ruff mypy shellcheck nodejs)
 [ "${1:-}" != --torch ] || packages+=(pytorch-cpu)

@@ -31,6 +31,9 @@ struct Cli {
 
 fn main() -> ExitCode {
     let Cli { command, shared } = Cli::parse_from(engine_flags::arguments());
+    kosumi_store::on_outage(|outage| {
+        terminal::note(format_args!("warning: {outage}; it will be tried again for ten minutes"));
+    });
     let Err(error) = shared.start_threads().and_then(|()| command.run(&shared)) else {
         return ExitCode::SUCCESS;
     };

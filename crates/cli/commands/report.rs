@@ -9,7 +9,7 @@ use crate::options::Shared;
 
 #[derive(Args)]
 pub struct Report {
-    /// The run's folder; the run may be live
+    /// The run's folder or s3:// URL; the run may be live
     dir: PathBuf,
 }
 

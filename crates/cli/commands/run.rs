@@ -11,7 +11,7 @@ use crate::terminal::{note, quoted, stop_flag};
 
 #[derive(Args)]
 pub struct Run {
-    /// The run's folder; one that holds a run is resumed [default: a new one under runs/]
+    /// The run's folder or s3:// URL; one that holds a run is resumed [default: a new one under runs/]
     #[arg(long, value_name = "DIR")]
     dir: Option<PathBuf>,
     /// Write the settings and the plan, and leave the work to a later `kosumi run --dir DIR`

@@ -11,7 +11,7 @@ use crate::terminal::{clock_time, note};
 
 #[derive(Args)]
 pub struct Status {
-    /// The run's folder
+    /// The run's folder or s3:// URL
     dir: PathBuf,
 }
 

@@ -13,7 +13,7 @@ use crate::terminal::{clock_time, note, stop_flag};
 
 #[derive(Args)]
 pub struct Worker {
-    /// The run's folder
+    /// The run's folder or s3:// URL
     store: PathBuf,
     /// What `kosumi status` calls it [default: the machine's name and the process id]
     #[arg(long)]

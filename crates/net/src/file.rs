@@ -66,13 +66,18 @@ struct Header {
 impl Weights {
     /// Reads Kosumi's weights, a checkpoint, or a KataGo net, whatever the file is called.
     pub fn load(path: &Path) -> Result<Weights, WeightsError> {
-        let mut file = std::fs::File::open(path)?;
+        let file = std::fs::File::open(path)?;
         if file.metadata()?.len() > MAX_FILE_BYTES {
             return Err(WeightsError::Unsupported(format!(
                 "the file is larger than {} GiB",
                 MAX_FILE_BYTES >> 30
             )));
         }
+        Weights::read(file)
+    }
+
+    /// As [`Weights::load`], from the contents of such a `file`.
+    pub fn read(mut file: impl Read) -> Result<Weights, WeightsError> {
         let mut start = Vec::new();
         file.by_ref().take(9).read_to_end(&mut start)?;
         let mut whole = BufReader::new(start.as_slice().chain(file));

@@ -12,9 +12,18 @@ pub(crate) fn read_json<T: DeserializeOwned>(
     name: &str,
     newest: u64,
 ) -> Result<T, Error> {
+    parse_json(store, name, &store.get(name)?, newest)
+}
+
+/// The same, when its `bytes` have been fetched.
+pub(crate) fn parse_json<T: DeserializeOwned>(
+    store: &Store,
+    name: &str,
+    bytes: &[u8],
+    newest: u64,
+) -> Result<T, Error> {
     let damaged = |error| Error::file(store.path(name), format!("the file is damaged: {error}"));
-    let bytes = store.get(name)?;
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     let json: serde_json::Value = serde_json::from_slice(bytes).map_err(damaged)?;
     match json["format_version"].as_u64() {
         Some(version) if version > newest => {
@@ -32,7 +41,7 @@ pub(crate) fn open_ledger<T: DeserializeOwned>(
     newest: u64,
     kind: &str,
 ) -> Result<Option<T>, Error> {
-    if store.contains(name) {
+    if store.contains(name)? {
         return read_json(store, name, newest).map(Some);
     }
     match store.list("")?.first() {

@@ -4,11 +4,13 @@ use std::path::Path;
 
 use kosumi_store::Store;
 
-use crate::document::read_json;
+use crate::document::parse_json;
 use crate::layout::METRICS;
 use crate::metrics::FORMAT_VERSION;
 use crate::rating::Ladder;
 use crate::{Error, Metrics, Rating, RatingMatch, State};
+
+const FILES_AT_ONCE: usize = 256;
 
 /// The metrics of a run's generations.
 #[derive(Clone, Debug, Default)]
@@ -25,14 +27,16 @@ impl History {
 
     pub(crate) fn of(store: &Store, state: &State) -> Result<History, Error> {
         let mut history = History::default();
-        for generation in METRICS.generations(store)? {
-            if generation > state.generation {
-                break;
-            }
-            match read_json(store, &METRICS.name(generation), FORMAT_VERSION.into()) {
-                Ok(metrics) => history.generations.push(Metrics { generation, ..metrics }),
-                Err(newer @ Error::Newer { .. }) => return Err(newer),
-                Err(error) => history.damage.push(format!("{error}; its figures are left out")),
+        let mut generations = METRICS.generations(store)?;
+        generations.retain(|&generation| generation <= state.generation);
+        for some in generations.chunks(FILES_AT_ONCE) {
+            let names: Vec<_> = some.iter().map(|&generation| METRICS.name(generation)).collect();
+            for ((&generation, name), bytes) in some.iter().zip(&names).zip(store.get_all(&names)?) {
+                match parse_json(store, name, &bytes, FORMAT_VERSION.into()) {
+                    Ok(metrics) => history.generations.push(Metrics { generation, ..metrics }),
+                    Err(newer @ Error::Newer { .. }) => return Err(newer),
+                    Err(error) => history.damage.push(format!("{error}; its figures are left out")),
+                }
             }
         }
         Ok(history)

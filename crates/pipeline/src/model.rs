@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use kosumi_net::{Architecture, Weights};
-use kosumi_store::Store;
+use kosumi_store::{Store, is_url};
 
 use crate::layout::{NETS, STATE};
 use crate::{Error, State};
@@ -16,12 +16,12 @@ pub fn load_model(name: &str, seed: u64) -> Result<Weights, Error> {
         let architecture: Architecture = size.parse().map_err(|cause| Error::file(name, cause))?;
         return Ok(Weights::random(architecture, seed));
     }
-    let in_folder = name.rsplit_once('@').filter(|(folder, _)| Path::new(folder).is_dir());
-    let file = match (Path::new(name), in_folder) {
-        (path, _) if path.is_dir() => net_in(path, "best")?,
-        (path, _) if path.exists() => path.to_owned(),
-        (_, Some((folder, which))) => net_in(Path::new(folder), which)?,
-        (path, None) => {
+    let (path, place) = (Path::new(name), Store::at(name));
+    let file = match name.rsplit_once('@') {
+        _ if place.is_folder()? => net_in(path, "best")?,
+        _ if path.exists() || place.contains("")? => path.to_owned(),
+        Some((folder, which)) if Store::at(folder).is_folder()? => net_in(Path::new(folder), which)?,
+        _ => {
             return Err(Error::file(
                 path,
                 "no such file or folder; a model is a run's folder, a weights file, or random:4x48",
@@ -34,7 +34,7 @@ pub fn load_model(name: &str, seed: u64) -> Result<Weights, Error> {
 /// The generations whose nets the `folder` holds.
 pub(crate) fn kept_nets(folder: &Path) -> Result<Vec<u32>, Error> {
     let store = Store::at(folder);
-    let state = store.contains(STATE).then(|| State::read(folder)).transpose()?;
+    let state = store.contains(STATE)?.then(|| State::of(&store)).transpose()?;
     let mut kept = NETS.generations(&store)?;
     kept.retain(|&generation| state.as_ref().is_none_or(|state| generation <= state.generation));
     match kept.is_empty() {
@@ -48,12 +48,19 @@ pub(crate) fn load_best(run: &Path) -> Result<Weights, Error> {
 }
 
 pub(crate) fn load_file(path: &Path) -> Result<Weights, Error> {
-    Weights::load(path).map_err(|cause| Error::file(path, cause))
+    match is_url(path) {
+        true => load_blob(&Store::at(path), ""),
+        false => Weights::load(path).map_err(|cause| Error::file(path, cause)),
+    }
+}
+
+pub(crate) fn load_blob(store: &Store, name: &str) -> Result<Weights, Error> {
+    Weights::read(store.get(name)?.as_slice()).map_err(|cause| Error::file(store.path(name), cause))
 }
 
 fn net_in(folder: &Path, which: &str) -> Result<PathBuf, Error> {
     let store = Store::at(folder);
-    let state = store.contains(STATE).then(|| State::read(folder)).transpose()?;
+    let state = store.contains(STATE)?.then(|| State::of(&store)).transpose()?;
     let kept = kept_nets(folder)?;
     let latest = kept[kept.len() - 1];
     let generation = match which {

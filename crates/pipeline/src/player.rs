@@ -7,6 +7,7 @@ use std::time::Duration;
 use kosumi_evaluator::Contestant;
 use kosumi_net::CpuNetwork;
 use kosumi_player::Limit;
+use kosumi_store::Store;
 
 use crate::model::kept_nets;
 use crate::{Error, load_model};
@@ -60,9 +61,9 @@ impl Terms {
 /// A name for each net that a run has kept, if this `name` is `FOLDER@all`.
 pub(crate) fn every_net(name: &str) -> Result<Option<Vec<String>>, Error> {
     let model = if name.starts_with("gtp:") { "" } else { split_limit(name)?.0 };
-    let Some(folder) = model.strip_suffix("@all").filter(|folder| Path::new(folder).is_dir())
-    else {
-        return Ok(None);
+    let folder = match model.strip_suffix("@all") {
+        Some(folder) if Store::at(folder).is_folder()? => folder,
+        _ => return Ok(None),
     };
     let named = |generation| format!("{folder}@{generation}{}", &name[model.len()..]);
     Ok(Some(kept_nets(Path::new(folder))?.into_iter().map(named).collect()))

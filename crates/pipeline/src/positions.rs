@@ -7,7 +7,7 @@ use kosumi_rules::{Game, Setup};
 use kosumi_sgf::Record;
 
 use crate::Error;
-use crate::files::{files_in, has_suffix};
+use crate::files::{check_local, files_in, has_suffix};
 
 const MAX_POSITIONS: usize = 10_000;
 
@@ -20,6 +20,7 @@ pub fn load_positions(
     setup: &Setup,
     notice: &dyn Fn(&str),
 ) -> Result<Positions, Error> {
+    check_local(place)?;
     let mut games = Vec::new();
     for file in files_in(place)?.iter().filter(|file| *file == place || has_suffix(file, "sgf")) {
         for (record, number) in kosumi_sgf::load_each(file).into_iter().zip(1..) {

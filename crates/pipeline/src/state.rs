@@ -56,13 +56,16 @@ impl State {
 
     /// Reads the manifest of the run in `folder`, which may be live.
     pub fn read(folder: &Path) -> Result<State, Error> {
-        let store = Store::at(folder);
-        if !store.contains(layout::STATE) {
-            let cause =
-                if folder.exists() { "not a run: it has no state.json" } else { "no such folder" };
-            return Err(Error::file(folder, cause));
+        State::of(&Store::at(folder))
+    }
+
+    pub(crate) fn of(store: &Store) -> Result<State, Error> {
+        if !store.contains(layout::STATE)? {
+            let exists = store.is_folder()? || store.path("").exists();
+            let cause = if exists { "not a run: it has no state.json" } else { "no such folder" };
+            return Err(Error::file(store.path(""), cause));
         }
-        read_json(&store, layout::STATE, FORMAT_VERSION)
+        read_json(store, layout::STATE, FORMAT_VERSION)
     }
 
     pub(crate) fn write(&self, store: &Store) -> Result<(), Error> {

@@ -253,8 +253,8 @@ impl Config {
 
     /// The settings that the run in `store` saved.
     pub(crate) fn saved(store: &Store) -> Result<Config, Error> {
-        let mut saved = Overrides::default();
-        saved.add_file(&store.path(CONFIG))?;
+        let (mut saved, text) = (Overrides::default(), Overrides::decode(&store.get(CONFIG)?));
+        saved.add_toml(&store.path(CONFIG).display().to_string(), &text)?;
         saved.apply(&Config::default())
     }
 

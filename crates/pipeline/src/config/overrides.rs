@@ -65,9 +65,13 @@ impl Overrides {
         if read.map_err(|cause| Error::file(path, cause))? as u64 > MAX_FILE_BYTES {
             return Err(Error::file(path, "a config file may be at most 1 MiB"));
         }
-        // No setting needs more than ASCII, so a comment in another encoding does no harm.
-        let text = encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n").replace('\r', "\n");
-        Ok(text.replace('\u{a0}', " "))
+        Ok(Overrides::decode(&bytes))
+    }
+
+    /// No setting needs more than ASCII, so a comment in another encoding does no harm.
+    pub(super) fn decode(bytes: &[u8]) -> String {
+        let text = encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n");
+        text.replace('\u{a0}', " ")
     }
 
     /// Adds the settings in `text`, which errors call `source`.

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use kosumi_replay::Episode;
 use kosumi_rules::{Color, Outcome};
+use kosumi_store::is_url;
 
 use super::Run;
 use crate::layout::NETS;
@@ -12,8 +13,8 @@ use crate::stages::check_targets;
 use crate::workers::Harvest;
 use crate::{Error, Event, Metrics, Phase};
 
-/// Between two looks into the inbox.
-const POLL: Duration = Duration::from_millis(100);
+/// Between two looks into the inbox of a folder, and of a bucket, where each look is paid for.
+const POLLS: (Duration, Duration) = (Duration::from_millis(100), Duration::from_millis(500));
 /// After so many seconds without a shard, the workers are taken to be gone.
 const SILENCE: f64 = 300.0;
 
@@ -72,14 +73,15 @@ impl Run<'_> {
         stop: &AtomicBool,
     ) -> Result<(), Error> {
         let (mut heard, mut silence) = (self.clock.seconds(), 0.0);
+        let poll = if is_url(self.store.path("")) { POLLS.1 } else { POLLS.0 };
         let mut are_gone = self.last.generation == 0;
         while harvest.rows < wanted
             && (are_gone || self.clock.seconds() < deadline)
             && !stop.load(Ordering::Relaxed)
         {
             self.report(Phase::Waiting, self.done(&self.last, 0.0));
-            std::thread::sleep(POLL);
-            silence += POLL.as_secs_f64();
+            std::thread::sleep(poll);
+            silence += poll.as_secs_f64();
             if silence > SILENCE {
                 are_gone = true;
                 self.warn_once(format!(

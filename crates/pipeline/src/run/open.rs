@@ -25,13 +25,13 @@ impl<'a> Run<'a> {
     ) -> Result<Run<'a>, Error> {
         let store = Store::at(folder);
         // Nothing is written until the settings and the model have proved sound.
-        let fresh = match store.contains(STATE) {
+        let fresh = match store.contains(STATE)? {
             true => State::read(folder).map(|_| None)?,
             false => Some(beginning(&store, overrides, from)?),
         };
         let lease = store.lease()?;
         match fresh {
-            Some((config, weights)) if !store.contains(STATE) => create(&store, &config, weights)?,
+            Some((config, weights)) if !store.contains(STATE)? => create(&store, &config, weights)?,
             _ if from.is_some() => {
                 listener(Event::Notice("the run has already begun, so --from is ignored"))
             }
@@ -108,9 +108,8 @@ fn beginning(
     let seed = asked.run.seed.unwrap_or_else(rand::random);
     // A start that was cut short leaves the lease's file and some of these three.
     let own = [NETS.name(0), CHECKPOINTS.name(0), CONFIG.into()];
-    if let Some(stranger) =
-        store.list("")?.iter().find(|name| !(own.contains(name) && store.was_leased()))
-    {
+    let was_leased = store.was_leased()?;
+    if let Some(stranger) = store.list("")?.iter().find(|name| !(own.contains(name) && was_leased)) {
         return Err(Error::file(
             store.path(""),
             format!("not a run, and not empty: it holds {stranger}; choose another folder"),

@@ -48,7 +48,7 @@ pub(super) fn larger(
     let due = due_nets(config, state.rows, own.architecture());
     for generation in [state.generation, state.generation.saturating_sub(1)] {
         let name = LARGER.name(generation);
-        if !store.contains(&name) {
+        if !store.contains(&name)? {
             continue;
         }
         match Trainer::from_checkpoint(&store.get(&name)?, config.train) {

@@ -38,14 +38,13 @@ impl Run<'_> {
     /// Deletes what is least missed until the folder fits its bound, and says whether it does.
     fn make_room(&mut self) -> Result<bool, Error> {
         let (store, bound) = (&self.store, (self.config.run.kept_megabytes * 1e6) as u64);
-        // A file of the user's may go while it is counted.
-        let size = |name: &String| store.size(name).unwrap_or(0);
-        let written = KINDS.iter().map(|kind| size(&kind.name(self.state.generation))).sum();
-        if let Some(room) = self.room.checked_sub(written) {
+        let size = |name: &String| store.size(name).map(Option::unwrap_or_default);
+        let written = KINDS.iter().map(|kind| size(&kind.name(self.state.generation)));
+        if let Some(room) = self.room.checked_sub(written.sum::<Result<_, _>>()?) {
             self.room = room;
             return Ok(true);
         }
-        let mut total: u64 = store.list("")?.iter().map(size).sum();
+        let mut total = store.total_size()?;
         let goal = if total > bound { (bound as f64 * CUT_TO) as u64 } else { bound };
         let window = self.replay.window.first_generation().unwrap_or(0);
         for kind in [ROWS, MATCH_GAMES, GAMES, NETS, EVENTS] {
@@ -59,7 +58,7 @@ impl Run<'_> {
                     _ => generation == self.state.generation,
                 };
                 if total > goal && !is_needed {
-                    total = total.saturating_sub(size(&kind.name(generation)));
+                    total = total.saturating_sub(size(&kind.name(generation))?);
                     store.delete(&kind.name(generation))?;
                 }
             }

@@ -10,7 +10,7 @@ use rand::seq::SliceRandom;
 
 use super::records::Example;
 use crate::Error;
-use crate::files::{files_in, has_suffix};
+use crate::files::{check_local, files_in, has_suffix};
 
 /// What some files hold.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
@@ -133,7 +133,7 @@ impl Item {
 /// Self-play saves the same games as rows and as records, so a folder gives only one kind.
 fn sources(place: &Path, notice: &dyn Fn(&str)) -> Result<Vec<PathBuf>, Error> {
     let files = files_in(place)?;
-    if !place.is_dir() {
+    if files == [place] {
         return Ok(files);
     }
     let [rows, records] = ["parquet", "sgf"].map(|suffix| {
@@ -163,6 +163,7 @@ fn read(
 ) -> Result<Vec<Item>, Error> {
     let mut items = Vec::new();
     if has_suffix(file, "sgf") {
+        check_local(file)?;
         for (record, number) in kosumi_sgf::load_each(file).into_iter().zip(1..) {
             let named = |cause: &str| format!("{}: game {number}: {cause}", file.display());
             let record = record.map_err(|error| error.to_string());

@@ -86,7 +86,7 @@ pub fn match_records(games: &[GameReport], names: [&str; 2]) -> String {
 
 fn output_store(out: &Path) -> Result<Store, Error> {
     let store = Store::at(out);
-    match store.contains(STATE) {
+    match store.contains(STATE)? {
         true => Err(Error::file(
             out,
             "this folder is a run, which only `run` may write to; choose another",

@@ -167,7 +167,7 @@ impl Sweep {
         let next = || queue.lock().expect("no thread panicked").next();
         let train = |entry: &Entry| {
             let (store, none) = (entry.store(store), Overrides::default());
-            let overrides = if store.contains(STATE) { &none } else { &entry.overrides };
+            let overrides = if store.contains(STATE)? { &none } else { &entry.overrides };
             let listener = |event: Event| listener(SweepEvent::Run(&entry.name, event));
             Run::open(&store.path(""), overrides, None, &listener)?.work(stop)
         };

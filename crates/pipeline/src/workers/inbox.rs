@@ -9,6 +9,7 @@ use std::collections::HashSet;
 use kosumi_replay::Episode;
 use kosumi_selfplay::Played;
 use kosumi_store::Store;
+use rayon::prelude::*;
 
 use super::Delivery;
 use super::parcel::Parcel;
@@ -18,6 +19,7 @@ use crate::{Error, History, State};
 
 /// Workers' games are numbered from here in their generation, and the run's own from 0.
 const FIRST_NUMBER: u32 = 1 << 31;
+const SHARDS_AT_ONCE: usize = 128;
 
 /// The games of a generation, whoever played them.
 #[derive(Default)]
@@ -92,20 +94,24 @@ impl Inbox {
     ) -> Result<(), Error> {
         let store = &self.store;
         let held: HashSet<_> = harvest.deliveries.iter().map(|held| held.shard.clone()).collect();
-        let mut left = 0;
-        for name in store.list(INBOX)?.into_iter().filter(|name| !held.contains(name)) {
-            if self.counted.contains(&name) {
-                store.delete(&name)?;
-            } else if harvest.rows >= wanted {
-                left += u64::from(Parcel::rows_named(&name).unwrap_or(0));
-            } else {
-                match Parcel::from_bytes(store.get(&name)?, &state.id) {
-                    Ok(parcel) => harvest.add_parcel(name, parcel, state.generation + 1),
-                    Err(cause) => notice(&set_aside(store, &name, cause)?),
+        let listed = store.list(INBOX)?.into_iter().filter(|name| !held.contains(name));
+        let (stale, fresh): (Vec<_>, Vec<_>) = listed.partition(|name| self.counted.contains(name));
+        store.delete_all(&stale)?;
+        let mut rest = fresh.as_slice();
+        while harvest.rows < wanted && !rest.is_empty() {
+            let names;
+            (names, rest) = rest.split_at(shards_for(wanted - harvest.rows, rest));
+            let read = |bytes| Parcel::from_bytes(bytes, &state.id);
+            let parcels: Vec<_> = store.get_all(names)?.into_par_iter().map(read).collect();
+            for (name, parcel) in names.iter().zip(parcels) {
+                match parcel {
+                    Ok(parcel) => harvest.add_parcel(name.clone(), parcel, state.generation + 1),
+                    Err(cause) => notice(&set_aside(store, name, cause)?),
                 }
             }
         }
-        match (left >= wanted.max(1), store.contains(ENOUGH)) {
+        let left: u64 = rest.iter().filter_map(|name| Parcel::rows_named(name)).map(u64::from).sum();
+        match (left >= wanted.max(1), store.contains(ENOUGH)?) {
             (true, false) => store.put(ENOUGH, b"")?,
             (false, true) => store.delete(ENOUGH)?,
             _ => {}
@@ -115,10 +121,19 @@ impl Inbox {
 
     /// Clears away the `deliveries` of a generation that has been committed.
     pub fn settle(&mut self, deliveries: &[Delivery]) -> Result<(), Error> {
-        for Delivery { shard, .. } in deliveries {
-            self.counted.insert(shard.clone());
-            self.store.delete(shard)?;
-        }
-        Ok(())
+        let names: Vec<_> = deliveries.iter().map(|delivery| delivery.shard.clone()).collect();
+        self.counted.extend(names.iter().cloned());
+        Ok(self.store.delete_all(&names)?)
     }
+}
+
+/// How many of the first `names` to fetch together for so many `rows`, by what the names promise.
+fn shards_for(rows: u64, names: &[String]) -> usize {
+    let mut promised = 0;
+    let is_needed = |name: &&String| {
+        let is_short = promised < rows;
+        promised += Parcel::rows_named(name).map_or(rows, u64::from);
+        is_short
+    };
+    names.iter().take(SHARDS_AT_ONCE).take_while(is_needed).count()
 }

@@ -8,11 +8,11 @@ mod roster;
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{env, fs, process, thread};
 
 pub(crate) use inbox::{Harvest, Inbox};
-use kosumi_store::Store;
+use kosumi_store::{Store, StoreError};
 use orders::Orders;
 use outbox::Outbox;
 use rand::rngs::Xoshiro256PlusPlus;
@@ -34,7 +34,7 @@ const NAP: (Duration, u32) = (Duration::from_millis(50), 64);
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Worker {
-    /// The run's folder.
+    /// The run's folder or URL.
     pub run: PathBuf,
     /// What the run's status calls it.
     pub name: String,
@@ -70,17 +70,20 @@ impl Worker {
     /// Plays on every thread of the current rayon pool until the run's plan is finished or `stop`
     /// is set, and then sends the games that are finished. Returns all that it has sent.
     pub fn work(&self, stop: &AtomicBool, listener: &dyn Fn(WorkerEvent)) -> Result<Made, Error> {
-        let (store, notice) =
-            (Store::at(&self.run), |text: &str| listener(WorkerEvent::Notice(text)));
-        let (mut orders, mut outbox) = (Orders::fetch(&store, &notice)?, Outbox::default());
+        // It plays on through an outage, so its store must not wait.
+        let store = Store::with_patience(&self.run, Duration::ZERO);
+        let notice = |text: &str| listener(WorkerEvent::Notice(text));
+        let (mut orders, mut outbox) = (self.enlist(&store, stop, &notice)?, Outbox::default());
         let (mut rng, clock) =
             (Xoshiro256PlusPlus::seed_from_u64(self.seed), Clock::starting_at(0.0));
         let (mut played_at, mut nap, mut was_troubled) = (0.0, 1, false);
         loop {
             let before = outbox.sent();
-            let trouble = match orders.refresh(&store, &notice).and(outbox.send(&store)) {
+            let news = orders.refresh(&store, &notice).and(outbox.send(&store));
+            let (is_wanted, trouble) = match news.and_then(|()| Ok(store.contains(ENOUGH)?)) {
                 Err(lasting @ (Error::Newer { .. } | Error::Setting(_))) => return Err(lasting),
-                outcome => outcome.err(),
+                Err(trouble) => (true, Some(trouble)),
+                Ok(has_enough) => (!has_enough, None),
             };
             if outbox.sent() != before {
                 listener(WorkerEvent::Sent { total: outbox.sent(), net: orders.state.playing });
@@ -94,15 +97,37 @@ impl Worker {
             was_troubled = trouble.is_some();
 
             let most = MOST_GENERATIONS_AHEAD * orders.config.run.rows_per_generation;
-            if outbox.rows_ahead() < most && !store.contains(ENOUGH) {
+            if is_wanted && outbox.rows_ahead() < most {
                 outbox.add(&orders.play(&store, &self.name, rng.random(), stop)?)?;
                 (played_at, nap) = (clock.seconds(), 1);
             } else if clock.seconds() - played_at > self.patience.as_secs_f64() {
                 return Err(trouble.unwrap_or_else(|| self.forsaken()));
             } else {
-                let ticks = (0..nap).take_while(|_| !stop.load(Ordering::Relaxed));
-                ticks.for_each(|_| thread::sleep(NAP.0));
+                rest(nap, stop);
                 nap = NAP.1.min(2 * nap);
+            }
+        }
+    }
+
+    /// Its first orders. It may have been started in the middle of an outage.
+    fn enlist(
+        &self,
+        store: &Store,
+        stop: &AtomicBool,
+        notice: &dyn Fn(&str),
+    ) -> Result<Orders, Error> {
+        let (began, mut has_warned) = (Instant::now(), false);
+        loop {
+            match Orders::fetch(store, notice) {
+                Err(Error::Store(outage @ StoreError::Unreachable { .. }))
+                    if began.elapsed() < self.patience && !stop.load(Ordering::Relaxed) =>
+                {
+                    if !std::mem::replace(&mut has_warned, true) {
+                        notice(&format!("{outage}; it will be tried again"));
+                    }
+                    rest(NAP.1, stop);
+                }
+                orders => return orders,
             }
         }
     }
@@ -113,6 +138,10 @@ impl Worker {
             format!("no rows have been wanted for {seconds} s; is `kosumi run` training it?");
         Error::file(&self.run, cause)
     }
+}
+
+fn rest(ticks: u32, stop: &AtomicBool) {
+    (0..ticks).take_while(|_| !stop.load(Ordering::Relaxed)).for_each(|_| thread::sleep(NAP.0));
 }
 
 fn host() -> String {

@@ -9,7 +9,7 @@ use kosumi_store::Store;
 use super::parcel::{Label, Parcel};
 use crate::clock::Clock;
 use crate::layout::NETS;
-use crate::model::load_file;
+use crate::model::load_blob;
 use crate::stages::{check_targets, selfplay_records};
 use crate::{Config, Error, State};
 
@@ -22,7 +22,7 @@ pub(super) struct Orders {
 
 impl Orders {
     pub fn fetch(store: &Store, notice: &dyn Fn(&str)) -> Result<Orders, Error> {
-        let (state, config) = (State::read(&store.path(""))?, Config::saved(store)?);
+        let (state, config) = (State::of(store)?, Config::saved(store)?);
         if state.id.is_empty() && !state.plan.finished {
             return Err(Error::file(store.path(""), "start `kosumi run` on it before its workers"));
         }
@@ -33,7 +33,7 @@ impl Orders {
     /// Reads the manifest and the settings, and only that of the rest which has changed. After a
     /// failure the old net plays on.
     pub fn refresh(&mut self, store: &Store, notice: &dyn Fn(&str)) -> Result<(), Error> {
-        let (state, config) = (State::read(&store.path(""))?, Config::saved(store)?);
+        let (state, config) = (State::of(store)?, Config::saved(store)?);
         if (&config.positions, config.game) != (&self.config.positions, self.config.game) {
             self.positions = config.load_positions(notice)?;
         }
@@ -78,5 +78,5 @@ impl Orders {
 }
 
 fn network(store: &Store, state: &State) -> Result<CpuNetwork, Error> {
-    Ok(CpuNetwork::new(load_file(&store.path(&NETS.name(state.playing)))?))
+    Ok(CpuNetwork::new(load_blob(store, &NETS.name(state.playing))?))
 }

@@ -38,7 +38,9 @@ impl Outbox {
             self.sent.evaluations += made.evaluations;
             self.unsent.pop_front();
         }
-        while self.waiting.front().is_some_and(|(name, _)| !store.contains(name)) {
+        while let Some((name, _)) = self.waiting.front()
+            && !store.contains(name)?
+        {
             self.waiting.pop_front();
         }
         Ok(())
