@@ -278,8 +278,7 @@ fn retention_bounds_the_disk_and_spares_the_best_net_and_the_window() {
         "--set replay.window=1500 --set replay.largest=1500 --set train.final_rate=1 --generations";
     let megabytes = |name| {
         let store = kosumi_store::Store::at(folder.path(name));
-        store.total_size().unwrap() as f64
-            / 1e6
+        store.total_size().unwrap() as f64 / 1e6
     };
     folder.run("whole", &format!("{flags} 12"));
     let bound = 0.7 * megabytes("whole");

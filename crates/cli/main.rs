@@ -1,6 +1,7 @@
 //! The `kosumi` command: arguments, progress and exit codes.
 
 mod commands;
+mod device;
 mod display;
 mod engine_flags;
 mod help;
@@ -27,14 +28,18 @@ struct Cli {
     command: Command,
     #[command(flatten)]
     shared: Shared,
+    #[command(flatten)]
+    device: device::DeviceFlags,
 }
 
 fn main() -> ExitCode {
-    let Cli { command, shared } = Cli::parse_from(engine_flags::arguments());
+    let Cli { command, shared, device } = Cli::parse_from(engine_flags::arguments());
     kosumi_store::on_outage(|outage| {
         terminal::note(format_args!("warning: {outage}; it will be tried again for ten minutes"));
     });
-    let Err(error) = shared.start_threads().and_then(|()| command.run(&shared)) else {
+    let open_device = |()| if command.runs_networks() { device.open() } else { Ok(()) };
+    let ready = shared.start_threads().and_then(open_device);
+    let Err(error) = ready.and_then(|()| command.run(&shared)) else {
         return ExitCode::SUCCESS;
     };
     if error

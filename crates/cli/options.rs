@@ -13,11 +13,12 @@ use kosumi_rules::{Komi, Rules, Setup, Size};
 use crate::terminal::say;
 
 pub const DEFAULT_PRESET: &str = include_str!("../../configs/9x9.toml");
-const PRESETS: [(&str, &str); 6] = [
+const PRESETS: [(&str, &str); 7] = [
     ("9x9", DEFAULT_PRESET),
     ("13x13", include_str!("../../configs/13x13.toml")),
     ("19x19", include_str!("../../configs/19x19.toml")),
     ("general", include_str!("../../configs/general.toml")),
+    ("gpu", include_str!("../../configs/gpu.toml")),
     ("alphazero", include_str!("../../configs/alphazero.toml")),
     ("smoke", include_str!("../../configs/smoke.toml")),
 ];

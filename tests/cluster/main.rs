@@ -52,7 +52,10 @@ fn every_command_that_takes_a_run_takes_one_in_a_bucket() {
     json(&s3, &format!("{start} --dir {RUN}/"));
     json(&s3, &format!("{start} --dir {}", folder.path("local")));
     let [remote, local] = [RUN.to_owned(), folder.path("local")].map(|run| {
-        assert_eq!(json(&s3, &format!("run --dir {run} --threads 1 --generations 1"))["generation"], 3);
+        assert_eq!(
+            json(&s3, &format!("run --dir {run} --threads 1 --generations 1"))["generation"],
+            3
+        );
         let file = folder.path("net.safetensors");
         json(&s3, &format!("export {run}@latest --out {file}"));
         fs::read(file).unwrap()
@@ -61,7 +64,10 @@ fn every_command_that_takes_a_run_takes_one_in_a_bucket() {
 
     assert_eq!(json(&s3, &format!("report {RUN}"))["report"], format!("{RUN}/report.html"));
     json(&s3, &format!("export {RUN} --out s3://kosumi/net.bin.gz"));
-    json(&s3, &format!("train {RUN} --from s3://kosumi/net.bin.gz --steps 1 --out s3://kosumi/more"));
+    json(
+        &s3,
+        &format!("train {RUN} --from s3://kosumi/net.bin.gz --steps 1 --out s3://kosumi/more"),
+    );
     json(&s3, &format!("eval {RUN}@all s3://kosumi/more --size 5 --games 2 --visits 2"));
 
     let missing = refusal(s3.admit(&mut typed("status s3://kosumi/go/ru")));
@@ -78,11 +84,15 @@ fn a_run_on_slurm_outlasts_a_cancelled_worker_and_a_restart_of_its_server() {
     let (mut s3, slurm) = (S3::new(&folder), Slurm::new(&folder));
     let mut submit = Command::new(in_repository("scripts/slurm/submit.sh"));
     submit.args(["-w2", "-c1", "-t1", "-l", &folder.path("logs"), RUN, &folder.path("tiny.toml")]);
-    submit.args("--generations 1000000 --set workers.shard_rows=100 --set gate.mode=off".split(' '));
+    submit
+        .args("--generations 1000000 --set workers.shard_rows=100 --set gate.mode=off".split(' '));
     let path = format!("{}:{}", common::peer("bin").display(), std::env::var("PATH").unwrap());
     submit.env("KOSUMI", env!("CARGO_BIN_EXE_kosumi")).env("PATH", path);
     let said = printed(slurm.admit(s3.admit(&mut submit)));
-    assert!(said.contains("Job 1 is the trainer") && said.contains("Job 2 is the workers"), "{said}");
+    assert!(
+        said.contains("Job 1 is the trainer") && said.contains("Job 2 is the workers"),
+        "{said}"
+    );
 
     let status = |s3: &S3| {
         let done = s3.admit(&mut typed(&format!("status {RUN} --json"))).output().unwrap();
@@ -104,7 +114,10 @@ fn a_run_on_slurm_outlasts_a_cancelled_worker_and_a_restart_of_its_server() {
     s3.stop();
     let log = |name: &str| fs::read_to_string(folder.path(&format!("logs/{name}.log"))).unwrap();
     until("the outage is noticed", || {
-        ["trainer-1", "worker-2-2"].iter().all(|name| log(name).contains("cannot reach")).then_some(())
+        ["trainer-1", "worker-2-2"]
+            .iter()
+            .all(|name| log(name).contains("cannot reach"))
+            .then_some(())
     });
     s3.start();
     advance(&s3);
@@ -115,7 +128,9 @@ fn a_run_on_slurm_outlasts_a_cancelled_worker_and_a_restart_of_its_server() {
         (!jobs.contains("trainer")).then_some(())
     });
     let last = json(&s3, &format!("run --dir {RUN} --generations 2"));
-    until("the worker has left", || printed(&mut slurm.command("squeue -h")).is_empty().then_some(()));
+    until("the worker has left", || {
+        printed(&mut slurm.command("squeue -h")).is_empty().then_some(())
+    });
 
     let count = |rows: &str| {
         let out = folder.path("unused");
@@ -127,9 +142,18 @@ fn a_run_on_slurm_outlasts_a_cancelled_worker_and_a_restart_of_its_server() {
         let (before, _) = log.split_once(" rows sent to").unwrap_or_else(|| panic!("{log}"));
         before.rsplit(' ').next().unwrap().parse::<u64>().unwrap()
     });
-    let inbox = s3.admit(&mut typed(&format!("train {RUN}/inbox --steps 0 --json --out {}", folder.path("unused")))).output();
+    let inbox = s3
+        .admit(&mut typed(&format!(
+            "train {RUN}/inbox --steps 0 --json --out {}",
+            folder.path("unused")
+        )))
+        .output();
     let waiting = serde_json::from_slice::<Value>(&inbox.unwrap().stdout).unwrap_or_default();
     let accounted = last["rows"].as_u64().unwrap() + waiting["rows"].as_u64().unwrap_or(0);
-    assert_eq!(sent.iter().sum::<u64>(), accounted, "every row that was sent counts once, or waits");
+    assert_eq!(
+        sent.iter().sum::<u64>(),
+        accounted,
+        "every row that was sent counts once, or waits"
+    );
     assert!(["trainer-1", "worker-2-2"].iter().all(|name| !log(name).contains(SECRET)));
 }

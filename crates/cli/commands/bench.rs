@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
-use kosumi_net::Kernel;
-use kosumi_pipeline::bench;
+use kosumi_pipeline::{bench, device};
 use serde_json::json;
 
 use crate::options::{GameFlags, Settings, Shared, count, seconds};
@@ -60,7 +59,7 @@ impl Bench {
         };
         let rate = |count: u64| count as f64 / measurement.seconds;
         let (per_second, kernel, threads) =
-            (rate(measurement.count), Kernel::detect().to_string(), rayon::current_num_threads());
+            (rate(measurement.count), device::name(), rayon::current_num_threads());
         let mut json = json!({
             "per_second": per_second, "unit": unit, "seconds": measurement.seconds,
             "kernel": kernel, "threads": threads, "net": net, "size": size,

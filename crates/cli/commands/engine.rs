@@ -3,11 +3,13 @@
 use std::fs::File;
 use std::io::{BufReader, Write, stdin, stdout};
 use std::path::Path;
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use anyhow::Context;
 use kosumi_engine::{Analyst, Engine, Note, Options};
-use kosumi_net::CpuNetwork;
+use kosumi_net::Network;
+use kosumi_pipeline::device;
 use kosumi_player::Player;
 use kosumi_rules::Size;
 
@@ -19,7 +21,7 @@ pub fn gtp(flags: EngineFlags, shared: &Shared) -> anyhow::Result<()> {
     let flags = flags.with_config()?;
     let (network, search, options) = parts(&flags, shared)?;
     let mut listener = listener(flags.log.as_deref())?;
-    let mut engine = Engine::new(Player::new(&network, search), options);
+    let mut engine = Engine::new(Player::new(&*network, search), options);
     Ok(engine.serve(BufReader::new(stdin()), stdout().lock(), &mut listener)?)
 }
 
@@ -28,7 +30,7 @@ pub fn analysis(flags: EngineFlags, shared: &Shared) -> anyhow::Result<()> {
     let (network, search, options) = parts(&flags, shared)?;
     let mut listener = listener(flags.log.as_deref())?;
     let mut analyst =
-        Analyst::new(&network, search, options, flags.perspective.unwrap_or_default());
+        Analyst::new(&*network, search, options, flags.perspective.unwrap_or_default());
     note("Kosumi is ready for queries.");
     Ok(analyst.serve(BufReader::new(stdin()), stdout().lock(), &mut listener)?)
 }
@@ -36,7 +38,7 @@ pub fn analysis(flags: EngineFlags, shared: &Shared) -> anyhow::Result<()> {
 fn parts(
     flags: &EngineFlags,
     shared: &Shared,
-) -> anyhow::Result<(CpuNetwork, kosumi_player::Options, Options)> {
+) -> anyhow::Result<(Arc<dyn Network>, kosumi_player::Options, Options)> {
     let (mut options, mut search) =
         (Options::new(flags.game.setup(Size::NINETEEN)?), shared.search_options());
     let missing =
@@ -51,7 +53,7 @@ fn parts(
     options.identity.1 = flags.reported_version.clone().unwrap_or(options.identity.1);
     search.tree_bytes =
         flags.tree_megabytes.map_or(search.tree_bytes, |size| (size as usize) << 20);
-    Ok((CpuNetwork::new(weights), search, options))
+    Ok((device::network(weights), search, options))
 }
 
 /// Shows warnings, and appends every note to the `log` if there is one.

@@ -80,6 +80,14 @@ pub enum Command {
 }
 
 impl Command {
+    pub fn runs_networks(&self) -> bool {
+        use Command::{Completions, Config, Export, Features, Report, Status};
+        !matches!(
+            self,
+            Status(_) | Report(_) | Config(_) | Export(_) | Features(_) | Completions(_)
+        )
+    }
+
     pub fn run(self, shared: &Shared) -> anyhow::Result<()> {
         match self {
             Command::Run(command) => command.run(shared),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use kosumi_engine::{Console, Level, Options};
-use kosumi_net::CpuNetwork;
+use kosumi_pipeline::device;
 use kosumi_player::Player;
 use kosumi_rules::{ByColor, Color, Game, Komi, Size};
 use kosumi_sgf::Tree;
@@ -49,7 +49,7 @@ impl Play {
         let weights = shared.model(&self.model)?;
         (options.limit, options.resigns) = (self.thinking.given(), !self.no_resign);
         (options.trained_on, options.seed) = (weights.provenance.clone(), shared.seed());
-        let player = Player::new(&CpuNetwork::new(weights), shared.search_options());
+        let player = Player::new(&*device::network(weights), shared.search_options());
         let level =
             self.level.unwrap_or(if options.limit.is_some() { Level::TOP } else { Level::EASY });
         let start = Game::new(options.setup);

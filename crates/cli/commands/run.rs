@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, value_parser};
-use kosumi_pipeline::{Budget, Config, Error, Event, Overrides, State, write_report};
+use kosumi_pipeline::{Budget, Config, Error, Event, Overrides, State, device, write_report};
 
 use crate::display::Display;
 use crate::options::{GameFlags, PositionFlags, Settings, Shared, count, positive};
@@ -32,7 +32,7 @@ pub struct Start {
 
 #[derive(Args)]
 pub struct Choices {
-    /// 9x9 (the default), 13x13, 19x19, general, smoke, alphazero, or a TOML file; later ones
+    /// 9x9 (the default), 13x13, 19x19, general, gpu, smoke, alphazero, or a TOML file; later ones
     /// override earlier ones
     #[arg(value_name = "PRESET|FILE")]
     presets: Vec<String>,
@@ -87,6 +87,11 @@ impl Run {
         if config.workers.only && !run.state().plan.finished {
             note(format_args!("Its games come from `kosumi worker {}`.", quoted(folder.display())));
         }
+        if choices.presets.iter().any(|name| name == "gpu") && device::gpu().is_none() {
+            note(
+                "warning: the gpu preset is running on the CPU; --device wgpu says what is missing",
+            );
+        }
         display.recall(run.history());
         let (state, name) = (run.work(stop), quoted(folder.display()));
         display.finish();
@@ -137,10 +142,11 @@ fn introduction(folder: &Path, config: &Config, net: &str, state: &State) -> Str
     let finite = bounds.iter().filter(|(amount, _)| amount.is_finite());
     let bounds: Vec<_> = finite.map(|(amount, unit)| format!("{amount} {unit}")).collect();
     format!(
-        "{} a {net} net on {} in {folder}, on {} threads, for {}.\nCtrl-C stops it, and `kosumi run --dir {}` goes on.",
+        "{} a {net} net on {} in {folder}, on {} threads{}, for {}.\nCtrl-C stops it, and `kosumi run --dir {}` goes on.",
         if state.generation == 0 { "Training" } else { "Resuming" },
         games(config),
         rayon::current_num_threads(),
+        device::gpu().map_or(String::new(), |gpu| format!(" and {gpu}")),
         if bounds.is_empty() { "as long as you like".into() } else { bounds.join(" or ") },
         quoted(&folder),
     )

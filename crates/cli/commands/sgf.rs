@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use clap::{Args, Subcommand};
-use kosumi_net::CpuNetwork;
+use kosumi_pipeline::device;
 use kosumi_player::{Player, referee};
 use kosumi_rules::{
     Color, Count, Ending, Game, Komi, Outcome, PointSet, Rules, Status, Tally, Verdict,
@@ -88,7 +88,7 @@ impl Score {
         let records = kosumi_sgf::load(&self.file)?;
         let options = shared.search_options();
         let weights = self.model.as_deref().map(|name| shared.model(name)).transpose()?;
-        let mut player = weights.map(|weights| Player::new(&CpuNetwork::new(weights), options));
+        let mut player = weights.map(|weights| Player::new(&*device::network(weights), options));
         if player.is_none() && self.dead.is_none() {
             note(
                 "warning: with no --model, random endings decide which stones are dead; check them",

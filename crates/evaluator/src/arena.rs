@@ -11,6 +11,9 @@ use rand::{RngExt, SeedableRng};
 use crate::seat::Seat;
 use crate::{Contestant, ContestantError, GameReport, Score, game};
 
+/// Each asks for a position or two at a time, so it takes many to make a batch.
+const GAMES_ON_A_DEVICE: usize = 64;
+
 /// The terms of a match.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -83,10 +86,17 @@ impl Arena {
     ) -> Result<Score, ContestantError> {
         let started = score.games().div_ceil(2);
         let ledger = Mutex::new(Ledger { score, started, ..Ledger::default() });
-        let results = rayon::broadcast(|_| {
+        let work = || {
             self.work(contestants, &ledger, &goes_on)
                 .inspect_err(|_| lock(&ledger).is_closed = true)
-        });
+        };
+        let results = match contestants.iter().all(|contestant| contestant.waits_on_device()) {
+            false => rayon::broadcast(|_| work()),
+            true => std::thread::scope(|scope| {
+                let threads = Vec::from_iter((0..GAMES_ON_A_DEVICE).map(|_| scope.spawn(work)));
+                threads.into_iter().map(|thread| thread.join().expect("no game panicked")).collect()
+            }),
+        };
         results.into_iter().collect::<Result<(), _>>()?;
         Ok(lock(&ledger).score)
     }

@@ -85,6 +85,12 @@ impl Contestant {
         matches!(self.kind, Kind::Program(..))
     }
 
+    /// Whether it mostly waits for a device, and plays no worse for a longer wait.
+    pub(crate) fn waits_on_device(&self) -> bool {
+        matches!(&self.kind, Kind::Network { network, limit, .. }
+            if network.device_batch().is_some() && limit.time.is_none())
+    }
+
     /// Makes `seat` ready for a game from `setup`. A running program is kept, if it still answers.
     pub(crate) fn sit<'a>(
         &self,

@@ -1,5 +1,7 @@
 //! Batches of inputs and raw outputs, and the traits of whatever turns one into the other.
 
+use std::ops::Range;
+
 use kosumi_rules::{Game, Size, Symmetry};
 use ndarray::{ArrayView2, ArrayView3};
 
@@ -9,6 +11,11 @@ use crate::{Encoder, Evaluation, Features, GLOBALS, Query};
 pub trait Network: Send + Sync {
     /// A new evaluator, with its own working memory.
     fn evaluator(&self) -> Box<dyn Evaluator>;
+
+    /// If its evaluators share a device, the positions that make a full batch there.
+    fn device_batch(&self) -> Option<usize> {
+        None
+    }
 }
 
 /// Runs a network on batches. The work is split in two calls, so that a device can run one batch
@@ -61,6 +68,20 @@ impl Inputs {
             .enumerate()
             .for_each(|(point, image)| turned[image.index()] = planes[point]);
         self.globals.extend_from_slice(globals);
+    }
+
+    /// Adds the positions of an `other` batch, on the same board.
+    pub fn append(&mut self, other: &Inputs) {
+        assert_eq!(self.size, other.size);
+        self.planes.extend(&other.planes);
+        self.globals.extend(&other.globals);
+    }
+
+    /// Adds positions whose inputs are all zero, until there are `len`.
+    pub fn pad_to(&mut self, len: usize) {
+        let len = len.max(self.len());
+        self.planes.resize(len * self.size.area(), 0);
+        self.globals.resize(len * GLOBALS, 0.0);
     }
 
     /// The size of the boards.
@@ -126,6 +147,17 @@ impl Outputs {
         self.policy_logits.clear();
         self.ownership_logits.clear();
         self.values.clear();
+    }
+
+    /// Those of some `positions`.
+    pub fn part(&self, positions: Range<usize>) -> Outputs {
+        let of = |all: &[f32]| {
+            let len = all.len() / self.values.len();
+            all[positions.start * len..positions.end * len].to_vec()
+        };
+        let (policy_logits, ownership_logits) =
+            (of(&self.policy_logits), of(&self.ownership_logits));
+        Outputs { policy_logits, ownership_logits, values: self.values[positions].to_vec() }
     }
 
     /// One position's policy logits.

@@ -13,7 +13,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IndexedRandom;
 
 use crate::stages::seed_of;
-use crate::{Config, Error};
+use crate::{Config, Error, device};
 
 /// What a benchmark counted.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -35,16 +35,16 @@ fn measured(count: u64, began: Instant) -> Measurement {
 
 /// Evaluations, with their features and without a cache.
 pub fn infer(weights: Weights, config: &Config, time: Duration) -> Result<Measurement, Error> {
-    let (network, seed) = (CpuNetwork::new(weights), seed_of(config));
-    let positions = positions(&network, config.game.setup()?, seed);
+    let (network, seed) = (device::network(weights), seed_of(config));
+    let positions = positions(&*network, config.game.setup()?, seed);
     let began = Instant::now();
-    let counts = rayon::broadcast(|_| {
+    let counts = rayon::broadcast(|thread| {
         let (mut batch, mut games) =
-            (Batch::new(&network, Cache::new(0), seed), positions.iter().cycle());
+            (Batch::new(&*network, Cache::new(0), seed), positions.iter().cycle());
         while batch.evaluations() == 0 || began.elapsed() < time {
             games
                 .by_ref()
-                .take(Batch::best_len(config.game.size))
+                .take(batch.wanted(config.game.size, thread.num_threads()))
                 .for_each(|game| _ = batch.request(game, ()));
             batch.flush(|(), evaluation| _ = std::hint::black_box(evaluation));
         }
@@ -60,9 +60,9 @@ pub fn search(
     visits: u32,
     time: Duration,
 ) -> Result<Measurement, Error> {
-    let (network, seed) = (CpuNetwork::new(weights), seed_of(config));
-    let positions = positions(&network, config.game.setup()?, seed);
-    let mut player = Player::new(&network, Options::new(rayon::current_num_threads(), seed));
+    let (network, seed) = (device::network(weights), seed_of(config));
+    let positions = positions(&*network, config.game.setup()?, seed);
+    let mut player = Player::new(&*network, Options::new(rayon::current_num_threads(), seed));
     let (mut games, mut count, began) = (positions.iter().cycle().step_by(37), 0, Instant::now());
     while (count == 0 || began.elapsed() < time)
         && let Some(game) = games.next()
@@ -79,7 +79,7 @@ pub fn selfplay(weights: Weights, config: &Config, time: Duration) -> Result<Mea
     let (job, began) =
         (Job::new(config.game.setup()?, config.selfplay, 0, seed_of(config)), Instant::now());
     let played =
-        job.play(&CpuNetwork::new(weights), |tally| tally.started == 0 || began.elapsed() < time);
+        job.play(&*device::network(weights), |tally| tally.started == 0 || began.elapsed() < time);
     Ok(Measurement {
         evaluations: Some(played.evaluations),
         microseconds_outside_network: Some(
@@ -99,8 +99,10 @@ pub fn train(weights: Weights, config: &Config, time: Duration) -> Result<Measur
         window.extend(episodes.iter().cloned());
     }
 
-    let (mut trainer, mut rng) =
-        (Trainer::new(weights, config.train), Xoshiro256PlusPlus::seed_from_u64(job.seed));
+    let (mut trainer, mut rng) = (
+        device::place(Trainer::new(weights, config.train)),
+        Xoshiro256PlusPlus::seed_from_u64(job.seed),
+    );
     let mut step = || trainer.step(&window.draw(config.train.batch, &mut rng), 0.0);
     step()?;
     let (mut count, began) = (0, Instant::now());
@@ -112,7 +114,7 @@ pub fn train(weights: Weights, config: &Config, time: Duration) -> Result<Measur
 }
 
 /// Every position of a few games that the policy plays, each until two thirds of the board's points.
-fn positions(network: &CpuNetwork, setup: Setup, seed: u64) -> Vec<Game> {
+fn positions(network: &dyn Network, setup: Setup, seed: u64) -> Vec<Game> {
     let (mut evaluator, mut rng, mut positions) =
         (network.evaluator(), Xoshiro256PlusPlus::seed_from_u64(seed), Vec::new());
     while positions.len() < 200 {

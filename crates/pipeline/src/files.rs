@@ -26,7 +26,9 @@ pub(crate) fn has_suffix(file: &Path, suffix: &str) -> bool {
 /// Records are read from the file system alone.
 pub(crate) fn check_local(records: &Path) -> Result<(), Error> {
     match is_url(records) {
-        true => Err(Error::file(records, "records cannot be read from a URL; copy them to a folder")),
+        true => {
+            Err(Error::file(records, "records cannot be read from a URL; copy them to a folder"))
+        }
         false => Ok(()),
     }
 }

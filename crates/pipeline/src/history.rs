@@ -31,7 +31,8 @@ impl History {
         generations.retain(|&generation| generation <= state.generation);
         for some in generations.chunks(FILES_AT_ONCE) {
             let names: Vec<_> = some.iter().map(|&generation| METRICS.name(generation)).collect();
-            for ((&generation, name), bytes) in some.iter().zip(&names).zip(store.get_all(&names)?) {
+            for ((&generation, name), bytes) in some.iter().zip(&names).zip(store.get_all(&names)?)
+            {
                 match parse_json(store, name, &bytes, FORMAT_VERSION.into()) {
                     Ok(metrics) => history.generations.push(Metrics { generation, ..metrics }),
                     Err(newer @ Error::Newer { .. }) => return Err(newer),

@@ -20,6 +20,7 @@
 pub mod bench;
 mod clock;
 mod config;
+pub mod device;
 mod document;
 mod error;
 mod event;

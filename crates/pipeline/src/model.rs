@@ -20,7 +20,9 @@ pub fn load_model(name: &str, seed: u64) -> Result<Weights, Error> {
     let file = match name.rsplit_once('@') {
         _ if place.is_folder()? => net_in(path, "best")?,
         _ if path.exists() || place.contains("")? => path.to_owned(),
-        Some((folder, which)) if Store::at(folder).is_folder()? => net_in(Path::new(folder), which)?,
+        Some((folder, which)) if Store::at(folder).is_folder()? => {
+            net_in(Path::new(folder), which)?
+        }
         _ => {
             return Err(Error::file(
                 path,

@@ -3,10 +3,9 @@
 use std::env::{self, consts};
 use std::process::Command;
 
-use kosumi_net::Kernel;
 use serde::{Deserialize, Serialize};
 
-use crate::Config;
+use crate::{Config, device};
 
 /// A program and a machine that worked on a run.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -23,7 +22,7 @@ pub struct Origin {
     pub processor: String,
     /// The operating system and the architecture.
     pub system: String,
-    /// The instruction set that the network ran on.
+    /// The instruction set or the GPU that the network ran on.
     pub kernel: String,
     /// The threads that it had.
     pub threads: usize,
@@ -37,7 +36,7 @@ impl Origin {
             seed: config.run.seed.unwrap_or(0),
             processor: processor().map_or("unknown".into(), |name| name.trim().into()),
             system: format!("{} {}", consts::OS, consts::ARCH),
-            kernel: Kernel::detect().to_string(),
+            kernel: device::name(),
             threads: rayon::current_num_threads(),
         }
     }

@@ -1,16 +1,14 @@
 //! The ways to name a player.
 
 use std::path::Path;
-use std::sync::Arc;
 use std::time::Duration;
 
 use kosumi_evaluator::Contestant;
-use kosumi_net::CpuNetwork;
 use kosumi_player::Limit;
 use kosumi_store::Store;
 
 use crate::model::kept_nets;
-use crate::{Error, load_model};
+use crate::{Error, device, load_model};
 
 /// How players play, unless their names say otherwise.
 #[derive(Clone, Copy, Debug)]
@@ -53,7 +51,7 @@ impl Terms {
         let parts = [visits, time, self.resign.then(|| ", resigning".into())];
         let identity =
             format!("net {checksum:08x}{}", String::from_iter(parts.into_iter().flatten()));
-        let contestant = Contestant::network(name, Arc::new(CpuNetwork::new(weights)), limit);
+        let contestant = Contestant::network(name, device::network(weights), limit);
         Ok((if self.resign { contestant.resigning() } else { contestant }, identity))
     }
 }

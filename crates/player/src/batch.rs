@@ -21,6 +21,8 @@ pub struct Batch<T> {
     evaluation: Evaluation,
     evaluations: u64,
     ownership: bool,
+    is_submitted: bool,
+    device_batch: Option<usize>,
 }
 
 impl<T> Batch<T> {
@@ -37,6 +39,8 @@ impl<T> Batch<T> {
             evaluation: Evaluation::default(),
             evaluations: 0,
             ownership: false,
+            is_submitted: false,
+            device_batch: network.device_batch(),
         }
     }
 
@@ -45,8 +49,17 @@ impl<T> Batch<T> {
         self.ownership = ownership;
     }
 
+    /// How many positions to gather, when so many `threads` each wait for their own.
+    pub fn wanted(&self, size: Size, threads: usize) -> usize {
+        self.device_batch.map_or(Batch::best_len(size), |len| (2 * len / threads).clamp(1, len))
+    }
+
     /// Adds the present position of `game`, unless the cache can answer at once.
+    ///
+    /// # Panics
+    /// If the batch is submitted and not yet collected.
     pub fn request(&mut self, game: &Game, tag: T) -> Option<(T, &Evaluation)> {
+        assert!(!self.is_submitted, "the batch is running");
         let query = Query::new(game);
         if self.cache.get(query.key(), &mut self.evaluation)
             && !(self.ownership && self.evaluation.ownership.is_empty())
@@ -64,11 +77,23 @@ impl<T> Batch<T> {
     }
 
     /// Runs the network, and hands each tag back with its evaluation.
-    pub fn flush(&mut self, mut answer: impl FnMut(T, &Evaluation)) {
-        if self.waiting.is_empty() {
+    pub fn flush(&mut self, answer: impl FnMut(T, &Evaluation)) {
+        self.submit();
+        self.collect(answer);
+    }
+
+    /// The first half of [`Batch::flush`]. A device goes on with it while the caller does other work.
+    pub fn submit(&mut self) {
+        if !self.waiting.is_empty() && !std::mem::replace(&mut self.is_submitted, true) {
+            self.evaluator.submit(&self.inputs);
+        }
+    }
+
+    /// The second half, which does nothing without the first.
+    pub fn collect(&mut self, mut answer: impl FnMut(T, &Evaluation)) {
+        if !std::mem::take(&mut self.is_submitted) {
             return;
         }
-        self.evaluator.submit(&self.inputs);
         self.evaluator.collect(&mut self.outputs);
         self.evaluations += self.waiting.len() as u64;
         for (index, (tag, query, symmetry)) in self.waiting.drain(..).enumerate() {

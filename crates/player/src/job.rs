@@ -28,7 +28,7 @@ impl Job<'_> {
     /// `must_stop` says so. The tree is locked only to descend and to back up, a hundredth of a
     /// visit's time.
     pub fn work(&self, batch: &mut Batch<Ticket>, mut must_stop: impl FnMut() -> bool) -> bool {
-        let (mut game, largest) = (self.game.clone(), Batch::best_len(self.game.size()));
+        let (mut game, largest) = (self.game.clone(), batch.wanted(self.game.size(), self.threads));
         batch.set_ownership(self.details.is_some());
         loop {
             let (visits, budget, bytes) = {

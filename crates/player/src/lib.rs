@@ -15,6 +15,7 @@
 
 mod analysis;
 mod batch;
+mod batcher;
 mod cache;
 mod job;
 mod judge;
@@ -24,6 +25,7 @@ pub mod referee;
 
 pub use analysis::{Analysis, Forecast};
 pub use batch::Batch;
+pub use batcher::Batcher;
 pub use cache::Cache;
 pub use judge::Survey;
 pub use kosumi_search::Candidate;

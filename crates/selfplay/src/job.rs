@@ -7,15 +7,18 @@ use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use kosumi_net::Network;
-use kosumi_player::{Batch, Cache, Positions};
+use kosumi_player::{Batch, Positions};
 use kosumi_replay::Episode;
 use kosumi_rules::{Game, Setup, Size};
 
-use crate::table::{Table, Ticket};
+use crate::room::Room;
+use crate::table::Table;
 use crate::{Mix, Settings};
 
-/// A search meets again mostly what the searches for the last two moves saw.
-const CACHE_ENTRIES_PER_VISIT: usize = 8;
+/// On a device, a batch is made of the questions of so many rooms,
+const ROOMS_IN_A_BATCH: usize = 16;
+/// and there are games for so many batches: one runs, one waits, and the others are being made.
+const BATCHES_IN_FLIGHT: usize = 3;
 
 /// A round of self-play.
 #[derive(Clone, Debug)]
@@ -77,12 +80,17 @@ struct Shared {
     finished: Vec<(u64, Episode, Option<Game>)>,
 }
 
-/// One thread's games on boards of one size, which share a batch.
-struct Room {
-    size: Size,
-    seats: usize,
-    tables: Vec<Table>,
-    batch: Batch<Ticket>,
+/// One thread's share of a job.
+struct Hall<'a> {
+    job: &'a Job,
+    network: &'a dyn Network,
+    thread: usize,
+    shared: &'a Mutex<Shared>,
+    abandon: &'a AtomicBool,
+    wants_more: &'a dyn Fn(Tally) -> bool,
+    is_open: bool,
+    rooms: Vec<Room>,
+    played: Played,
 }
 
 impl Job {
@@ -107,7 +115,22 @@ impl Job {
     ) -> Played {
         let shared = Mutex::new(Shared::default());
         let parts = rayon::broadcast(|thread| {
-            self.work(network, thread.index(), &shared, abandon, &wants_more)
+            let mut hall = Hall {
+                job: self,
+                network,
+                thread: thread.index(),
+                shared: &shared,
+                abandon,
+                wants_more: &wants_more,
+                is_open: true,
+                rooms: Vec::new(),
+                played: Played::default(),
+            };
+            match network.device_batch() {
+                Some(batch) => hall.play_ahead(batch, thread.num_threads()),
+                None => hall.play_in_turn(),
+            }
+            Played { evaluations: hall.rooms.iter().map(Room::evaluations).sum(), ..hall.played }
         });
         let mut played = Played::default();
         for part in parts {
@@ -125,81 +148,100 @@ impl Job {
         }
         played
     }
+}
 
+impl Hall<'_> {
     /// Only a full room plays on while games may still begin, so that batches stay full on any mix.
-    fn work(
-        &self,
-        network: &dyn Network,
-        thread: usize,
-        shared: &Mutex<Shared>,
-        abandon: &AtomicBool,
-        wants_more: impl Fn(Tally) -> bool,
-    ) -> Played {
-        let (mut rooms, mut played, mut is_open) = (Vec::<Room>::new(), Played::default(), true);
-        while !abandon.load(Ordering::Relaxed) {
-            let began = Instant::now();
-            let mut next = rooms.iter().position(|room| room.tables.len() >= room.seats);
+    fn play_in_turn(&mut self) {
+        while !self.abandon.load(Ordering::Relaxed) {
             // One new game a round, so that a few games still spread over all threads.
-            if is_open && next.is_none() {
-                let tally = &mut lock(shared).tally;
-                is_open = wants_more(*tally);
-                if is_open {
-                    let table = Table::new(self, tally.started);
-                    tally.started += 1;
-                    let known = rooms.iter().position(|room| room.size == table.size());
-                    let index = known.unwrap_or_else(|| {
-                        rooms.push(self.room(network, table.size(), thread));
-                        rooms.len() - 1
-                    });
-                    rooms[index].tables.push(table);
-                    next = Some(index);
-                }
+            let next = (self.rooms.iter().position(Room::is_full))
+                .or_else(|| self.admit(|size| Batch::best_len(size).min(8)))
+                .or_else(|| self.rooms.iter().position(|room| !room.tables.is_empty()));
+            let Some(index) = next else { return };
+            self.ask(index);
+            self.rooms[index].hear(&mut self.played);
+        }
+    }
+
+    /// Every room has its questions with the device while the thread works on the others.
+    fn play_ahead(&mut self, batch: usize, threads: usize) {
+        let seats = batch.div_ceil(ROOMS_IN_A_BATCH);
+        let most = (BATCHES_IN_FLIGHT * batch).div_ceil(threads);
+        let games = |hall: &Hall| hall.rooms.iter().map(|room| room.tables.len()).sum::<usize>();
+        while !self.abandon.load(Ordering::Relaxed) && (self.is_open || games(self) > 0) {
+            for _ in 0..seats.min(most - games(self)) {
+                self.admit(|_| seats);
             }
-            played.outside_network += began.elapsed();
-            match next.or_else(|| rooms.iter().position(|room| !room.tables.is_empty())) {
-                Some(index) => self.round(&mut rooms[index], shared, &mut played),
-                None => break,
+            for index in 0..self.rooms.len() {
+                self.rooms[index].hear(&mut self.played);
+                self.ask(index);
             }
         }
-        Played { evaluations: rooms.iter().map(|room| room.batch.evaluations()).sum(), ..played }
     }
 
-    fn room(&self, network: &dyn Network, size: Size, thread: usize) -> Room {
-        let seats = Batch::best_len(size).min(8);
-        let cache_entries =
-            (seats * CACHE_ENTRIES_PER_VISIT * (self.settings.visits as usize + 1)).min(1 << 15);
-        let batch = Batch::new(network, Cache::new(cache_entries), self.seed ^ thread as u64);
-        Room { size, seats, tables: Vec::new(), batch }
+    /// Begins a game if more are wanted, and says in which room. A new room has so many `seats`.
+    fn admit(&mut self, seats: impl Fn(Size) -> usize) -> Option<usize> {
+        if !self.is_open {
+            return None;
+        }
+        let (began, tally) = (Instant::now(), &mut lock(self.shared).tally);
+        self.is_open = (self.wants_more)(*tally);
+        let table = self.is_open.then(|| Table::new(self.job, tally.started))?;
+        tally.started += 1;
+        let (size, rooms) = (table.size(), &mut self.rooms);
+        let index = rooms.iter().position(|room| room.size == size && !room.is_full());
+        let index = index.unwrap_or_else(|| {
+            let (visits, seed) = (self.job.settings.visits, self.job.seed ^ self.thread as u64);
+            rooms.push(Room::new(self.network, size, seats(size), visits, seed));
+            rooms.len() - 1
+        });
+        rooms[index].tables.push(table);
+        self.played.outside_network += began.elapsed();
+        Some(index)
     }
 
-    /// Takes each game in the `room` to its next question for the network, and answers them all.
-    fn round(&self, room: &mut Room, shared: &Mutex<Shared>, played: &mut Played) {
-        let (Room { tables, batch, .. }, began, mut seat) = (room, Instant::now(), 0);
-        while seat < tables.len() {
-            let Some(outcome) = tables[seat].advance(seat, batch, &mut played.visits) else {
-                seat += 1;
-                continue;
-            };
-            let (id, episode, game) = tables.swap_remove(seat).finish(outcome);
-            let mut shared = lock(shared);
+    fn ask(&mut self, room: usize) {
+        self.rooms[room].ask(&mut self.played, |table, outcome, played| {
+            let (id, episode, game) = table.finish(outcome);
+            let mut shared = lock(self.shared);
             let line = shared.lines.hasher().hash_one(game.moves().collect::<Vec<_>>());
             played.repeats += u64::from(!shared.lines.insert(line));
             played.moves += game.turn() as u64;
             shared.tally.games += 1;
             shared.tally.rows += episode.rows() as u64;
-            let is_recorded = id & u64::from(u32::MAX) < self.records;
+            let is_recorded = id & u64::from(u32::MAX) < self.job.records;
             shared.finished.push((id, episode, is_recorded.then_some(game)));
-        }
-        played.outside_network += began.elapsed();
-        let mut answering = None;
-        batch.flush(|(seat, leaf), evaluation| {
-            answering.get_or_insert_with(Instant::now);
-            tables[seat].answer(leaf, evaluation);
         });
-        played.outside_network += answering.map_or(Duration::ZERO, |since| since.elapsed());
     }
 }
 
 fn lock(shared: &Mutex<Shared>) -> MutexGuard<'_, Shared> {
     shared.lock().expect("no thread panicked")
+}
+
+#[cfg(test)]
+mod tests {
+    use kosumi_net::{CpuNetwork, Weights};
+    use kosumi_player::Batcher;
+    use kosumi_rules::Rules;
+
+    use super::*;
+
+    #[test]
+    fn a_device_gets_three_batches_of_games_at_once_and_all_of_them_finish() {
+        let network = CpuNetwork::new(Weights::random("1x16".parse().unwrap(), 1));
+        let setup = Setup::new(Size::square(5).unwrap(), Rules::CHINESE);
+        let (job, most) = (Job::new(setup, Settings::default(), 0, 7), Mutex::new(0));
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+        let played = pool.install(|| {
+            job.play(&Batcher::new(&network, 32), |tally| {
+                let most = &mut *most.lock().unwrap();
+                *most = (tally.started - tally.games + 1).max(*most);
+                tally.started < 150
+            })
+        });
+        assert_eq!((played.episodes.len(), most.into_inner().unwrap()), (150, 96));
+        assert!(played.episodes.iter().all(|episode| episode.flaw().is_none()));
+    }
 }

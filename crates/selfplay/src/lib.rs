@@ -17,6 +17,7 @@
 
 mod job;
 mod mix;
+mod room;
 mod settings;
 mod table;
 

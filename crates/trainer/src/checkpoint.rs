@@ -1,5 +1,6 @@
 //! Checkpoints: a weights file of the averaged net, with the live weights and the optimiser attached.
 
+use burn::tensor::Device;
 use kosumi_net::{Attachment, Weights, WeightsError};
 use serde::{Deserialize, Serialize};
 
@@ -64,7 +65,9 @@ impl Trainer {
         {
             let get = |kind: &str| {
                 let tensor = tensors.get(&format!("{kind}.{}", spec.name));
-                tensor.filter(|tensor| tensor.shape() == spec.shape).map(matrix)
+                tensor
+                    .filter(|tensor| tensor.shape() == spec.shape)
+                    .map(|own| matrix(own, &Device::flex()))
             };
             parameter.value = get("live")
                 .ok_or_else(|| damaged(format!("it has no live weights for `{}`", spec.name)))?;

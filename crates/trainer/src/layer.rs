@@ -66,7 +66,7 @@ impl Layers {
             .collect();
         let planes = Tensor::from_data(
             TensorData::new(values, [boards, height, width, PLANES]),
-            &weights.device(),
+            (&weights.device(), weights.dtype()),
         );
         stock_convolution(planes, weights) + over_points(bias)
     }

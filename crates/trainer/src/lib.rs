@@ -1,7 +1,8 @@
 //! Training, in burn: the model, its losses, the optimiser and checkpoints.
 //!
 //! On a CPU, burn runs convolutions and pooling on Kosumi's kernels through a back-end extension.
-//! Its stock operations are the reference in tests, and the way for shapes that have no kernel.
+//! Its stock operations are the reference in tests, and the way for shapes that have no kernel
+//! and on a [`Gpu`], where the same model also plays.
 //!
 //! ```
 //! use kosumi_net::Weights;
@@ -15,6 +16,8 @@
 
 mod checkpoint;
 mod extension;
+mod gpu;
+mod inference;
 mod layer;
 mod loss;
 mod model;
@@ -24,6 +27,8 @@ mod settings;
 mod tests;
 mod trainer;
 
+pub use gpu::{Gpu, GpuError, Runtime};
+pub use inference::GpuNetwork;
 pub use loss::Heads;
 pub use settings::{Method, Settings};
 pub use trainer::{TrainError, Trainer};

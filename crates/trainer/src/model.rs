@@ -1,6 +1,6 @@
 //! The network in burn. Every parameter is a matrix, `[all other dimensions][last dimension]`.
 
-use burn::tensor::{Device, Tensor, TensorData};
+use burn::tensor::{Device, FloatDType, Tensor, TensorData};
 use kosumi_kernels::Kernel;
 use kosumi_net::layers::{self, Dense, Norm, Param, Pooling, Residual, pooling_factors};
 use kosumi_net::{Architecture, Inputs};
@@ -43,7 +43,8 @@ impl Model {
         let auxiliary = layout.auxiliary.expect("the trainer adds auxiliary outputs");
         let (samples, area) = (inputs.len(), inputs.size().area());
 
-        let globals = tensor::<2>(inputs.globals(), &parameters[0].device());
+        let globals = tensor::<2>(inputs.globals(), &parameters[0].device())
+            .cast(FloatDType::from(parameters[0].dtype()));
         let mut trunk = layers.stem(
             inputs,
             pass.filter(layout.stem),
@@ -159,10 +160,10 @@ pub(crate) fn tensor<const D: usize>(
 }
 
 /// A parameter as a matrix.
-pub(crate) fn matrix(array: &ArrayD<f32>) -> Tensor<2> {
+pub(crate) fn matrix(array: &ArrayD<f32>, device: &Device) -> Tensor<2> {
     let columns = array.shape()[array.ndim() - 1];
     let matrix = array.view().into_shape_with_order((array.len() / columns, columns));
-    tensor(matrix.expect("parameters are contiguous"), &Device::flex())
+    tensor(matrix.expect("parameters are contiguous"), device)
 }
 
 /// The inverse of [`matrix`].

@@ -47,6 +47,14 @@ impl Memory {
         }
     }
 
+    pub fn tensors_mut(&mut self) -> Vec<&mut Tensor<2>> {
+        match self {
+            Memory::None => vec![],
+            Memory::Muon { velocity } => vec![velocity],
+            Memory::AdamW { mean, square, .. } => vec![mean, square],
+        }
+    }
+
     /// Moves `parameter` against `gradient`. Memory that another method left is dropped.
     pub fn step(
         &mut self,

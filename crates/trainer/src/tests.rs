@@ -10,8 +10,12 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IteratorRandom;
 use rand::{RngExt, SeedableRng};
 
-use crate::model::{Model, matrix, numbers};
-use crate::{Heads, Method, Settings, TrainError, Trainer};
+use crate::model::{Model, numbers};
+use crate::{Gpu, GpuNetwork, Heads, Method, Settings, TrainError, Trainer};
+
+fn matrix(array: &ndarray::ArrayD<f32>) -> burn::tensor::Tensor<2> {
+    crate::model::matrix(array, &burn::tensor::Device::flex())
+}
 
 fn rng() -> Xoshiro256PlusPlus {
     Xoshiro256PlusPlus::seed_from_u64(1)
@@ -226,4 +230,47 @@ fn added_heads_begin_from_what_the_net_knows() {
     assert!(numbers(policy(1)).iter().all(|&logit| logit == 0.0));
     let lead = said.outcome.clone().narrow(1, 0, 1) - said.outcome.narrow(1, 1, 1);
     assert_close("value", &numbers(said.short_term.narrow(1, 2, 1) * 2.0), &numbers(lead), 1e-4);
+}
+
+/// Policy, ownership, outcome and score.
+fn said(network: &dyn Network, batch: &Batch) -> [Vec<f32>; 4] {
+    let (mut evaluator, mut outputs) = (network.evaluator(), Outputs::default());
+    evaluator.submit(&batch.inputs);
+    evaluator.collect(&mut outputs);
+    let outcomes = outputs.values.iter().flat_map(|value| value.outcome_logits).collect();
+    let scores = outputs.values.iter().flat_map(|own| [own.score, own.score_spread]).collect();
+    [outputs.policy_logits, outputs.ownership_logits, outcomes, scores]
+}
+
+#[test]
+fn the_way_for_a_gpu_plays_in_half_precision_until_that_overflows() {
+    let batch = Batch::new(&games(Size::new(7, 4).unwrap(), 1).draw(3, &mut rng()));
+    let small = networks().remove(0);
+    let mut tensors = small.tensors().to_vec();
+    tensors[small.architecture().layers().stem.0] *= 1e6;
+    let large = Weights::new(small.architecture().clone(), tensors).unwrap();
+    for (weights, is_halved) in
+        networks().into_iter().map(|own| (own, true)).chain([(large, false)])
+    {
+        let found = said(&GpuNetwork::new(weights.clone(), &Gpu::stand_in(4)), &batch);
+        let expected = said(&CpuNetwork::new(weights), &batch);
+        for (found, expected) in found.iter().zip(&expected) {
+            assert_close("outputs", found, expected, if is_halved { 3e-2 } else { 1e-4 });
+        }
+        let has_few_digits = |logit: &f32| logit.to_bits().trailing_zeros() >= 13;
+        assert_eq!(found[0].iter().all(has_few_digits), is_halved);
+    }
+}
+
+#[test]
+fn the_way_for_a_gpu_goes_on_from_a_checkpoint_as_the_cpu_does() {
+    let samples = games(Size::square(5).unwrap(), 2).draw(16, &mut rng());
+    let settings = Settings { warmup_steps: 0, ..Settings::default() };
+    let mut trainer = small_trainer(settings);
+    trainer.step(&samples, 0.0).unwrap();
+    let resumed = Trainer::from_checkpoint(&trainer.checkpoint().unwrap(), settings).unwrap();
+    let [found, expected] = [resumed.on(&Gpu::stand_in(6)), trainer].map(|mut trainer| {
+        (0..3).map(|_| trainer.step(&samples, 0.0).unwrap().to_array()).last().unwrap()
+    });
+    assert_close("losses", &found, &expected, 1e-3);
 }

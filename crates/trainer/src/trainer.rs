@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use crate::loss::losses;
 use crate::model::{Model, array, matrix, numbers, tensor};
 use crate::optimiser::Memory;
-use crate::{Heads, Settings};
+use crate::{Gpu, Heads, Settings};
 
 /// The most points in one pass through the network. It bounds the memory for its maps, and leaves
 /// a thread that is ahead something to take over.
@@ -48,6 +48,8 @@ pub struct Trainer {
     pub(crate) steps: u64,
     provenance: Provenance,
     settings: Settings,
+    /// On a GPU, the most samples in a pass.
+    device_batch: Option<usize>,
 }
 
 pub(crate) struct Parameter {
@@ -67,8 +69,8 @@ impl Trainer {
     pub fn new(weights: Weights, settings: Settings) -> Trainer {
         let weights = weights.with_auxiliary();
         let parameter = |array| Parameter {
-            value: matrix(array),
-            average: matrix(array),
+            value: matrix(array, &Device::flex()),
+            average: matrix(array, &Device::flex()),
             memory: Memory::None,
         };
         Trainer {
@@ -77,7 +79,24 @@ impl Trainer {
             steps: 0,
             provenance: weights.provenance,
             settings,
+            device_batch: None,
         }
+    }
+
+    /// The same, moved to a `gpu`. Its weights and checkpoints stay good for any device.
+    pub fn on(mut self, gpu: &Gpu) -> Trainer {
+        for Parameter { value, average, memory } in &mut self.parameters {
+            for own in memory.tensors_mut().into_iter().chain([value, average]) {
+                *own = matrix(&array(own, &own.dims()), &gpu.device);
+            }
+        }
+        let model = Model::new(&self.model.architecture, None);
+        Trainer { model, device_batch: Some(gpu.batch), ..self }
+    }
+
+    /// The fewest pieces of work that go to a thread together. A GPU is driven by one.
+    fn grain(&self) -> usize {
+        if self.device_batch.is_some() { usize::MAX } else { 1 }
     }
 
     /// The shape of its network.
@@ -125,12 +144,12 @@ impl Trainer {
         let sum = |index: usize| {
             parts.iter().map(|part| part.gradients[index].clone()).reduce(|sum, next| sum + next)
         };
-        let with_square =
-            |gradient: Tensor<2>| (gradient.clone(), numbers(gradient.square().sum())[0]);
+        let with_square = |gradient: Tensor<2>| (gradient.clone(), gradient.square().sum());
+        let (indices, grain) = ((0..self.parameters.len()).into_par_iter(), self.grain());
         let (gradients, squares): (Vec<_>, Vec<_>) =
-            (0..self.parameters.len()).into_par_iter().filter_map(sum).map(with_square).unzip();
+            indices.with_min_len(grain).filter_map(sum).map(with_square).unzip();
         drop(parts);
-        let length = squares.iter().sum::<f32>().sqrt();
+        let length = numbers(Tensor::cat(squares, 0)).iter().sum::<f32>().sqrt();
 
         let step = self.steps + 1;
         if let Some(what) = losses.flaw().or((!length.is_finite()).then(|| "the gradient".into())) {
@@ -142,7 +161,7 @@ impl Trainer {
         let novelty = 1.0 / settings.average_steps.min(1 + self.steps / 8).max(1) as f32;
         let parameters =
             self.parameters.par_iter_mut().zip(gradients).zip(&self.model.layout.specs);
-        parameters.with_max_len(1).for_each(|((parameter, gradient), spec)| {
+        parameters.with_max_len(1).with_min_len(grain).for_each(|((parameter, gradient), spec)| {
             let gradient =
                 if length > settings.clip { gradient * (settings.clip / length) } else { gradient };
             parameter.value =
@@ -176,11 +195,12 @@ impl Trainer {
             let passes = (alike.len() * alike[0].size().area())
                 .div_ceil(POINTS_AT_ONCE)
                 .next_multiple_of(rayon::current_num_threads());
-            chunks.extend(alike.chunks(alike.len().div_ceil(passes)));
+            chunks.extend(alike.chunks(self.device_batch.unwrap_or(alike.len().div_ceil(passes))));
         }
         let share = 1.0 / samples.len() as f32;
         chunks
             .into_par_iter()
+            .with_min_len(self.grain())
             .map(|samples| self.pass(parameters, &Batch::new(samples), share, differentiate))
             .collect()
     }
@@ -214,8 +234,9 @@ impl Trainer {
             let weights = tensor::<1>(aview1(&self.settings.loss.to_array()), &losses.device());
             let mut gradients = (losses * weights).sum().backward();
             let gradient = |leaf: &Tensor<2>| {
-                leaf.grad_remove(&mut gradients)
-                    .unwrap_or_else(|| Tensor::zeros(leaf.dims(), &Device::flex()))
+                leaf.grad_remove(&mut gradients).unwrap_or_else(|| {
+                    Tensor::zeros(leaf.dims(), &leaf.device().without_autodiff())
+                })
             };
             part.gradients = leaves.iter().map(gradient).collect();
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use kosumi_evaluator::{Arena, Contestant, Sprt};
-use kosumi_net::CpuNetwork;
+use kosumi_net::Network;
 use kosumi_player::Limit;
 
 use super::Run;
@@ -39,9 +39,9 @@ impl Run<'_> {
     }
 
     /// The net of a `generation` as it plays matches.
-    pub(super) fn contestant(&self, generation: u32, network: CpuNetwork) -> Contestant {
+    pub(super) fn contestant(&self, generation: u32, network: Arc<dyn Network>) -> Contestant {
         let limit = Limit::visits(self.config.gate.visits);
-        Contestant::network(format!("Kosumi {generation}"), Arc::new(network), limit)
+        Contestant::network(format!("Kosumi {generation}"), network, limit)
     }
 
     /// A match of up to so many `games`, on the run's terms.

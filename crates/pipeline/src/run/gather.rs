@@ -111,7 +111,7 @@ impl Run<'_> {
         let mut job =
             self.config.job(state.generation + 1, state.rows, self.seed(Phase::SelfPlay))?;
         job.positions = self.positions.with_share(self.config.positions.selfplay_share);
-        let played = job.play_until(&self.network(state.playing)?, stop, |tally| {
+        let played = job.play_until(&*self.network(state.playing)?, stop, |tally| {
             self.report(Phase::SelfPlay, self.done(&self.last, 0.0));
             let is_wanted = sent + tally.rows < wanted && self.clock.seconds() < deadline;
             is_wanted || sent + tally.started == 0

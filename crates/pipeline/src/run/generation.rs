@@ -12,7 +12,7 @@ use crate::layout::{CHECKPOINTS, EVENTS, LARGER, METRICS, NETS};
 use crate::metrics::FORMAT_VERSION;
 use crate::stages::{save_games, steps_for};
 use crate::workers::Harvest;
-use crate::{Error, Event, Growth, Lesson, Metrics, Phase, lessons, tensorboard};
+use crate::{Error, Event, Growth, Lesson, Metrics, Phase, device, lessons, tensorboard};
 
 /// Held-out rows on which each new net is measured.
 const HELD_OUT_SAMPLES: usize = 256;
@@ -46,10 +46,10 @@ impl Run<'_> {
             may_grow && !ends(self) && !is_stopped() && self.challenge(&mut metrics, stop)?;
         let (is_last, weights) = (is_last || ends(self), self.trainer.weights()?);
         metrics.net = weights.architecture().to_string();
-        let (net, network) = (weights.to_bytes(), CpuNetwork::new(weights));
-        self.examine(&network, &mut metrics)?;
+        let net = weights.to_bytes();
+        self.examine(&CpuNetwork::new(weights.clone()), &mut metrics)?;
         if !is_stopped() && (is_last || has_grown || self.is_match_due()) {
-            let new = self.contestant(generation, network);
+            let new = self.contestant(generation, device::network(weights));
             metrics.gate = self.gate(&new, done, stop)?;
             self.rate(&new, &mut metrics, is_last, stop)?;
         }

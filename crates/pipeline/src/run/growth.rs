@@ -5,13 +5,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use kosumi_evaluator::Contestant;
-use kosumi_net::{Architecture, CpuNetwork, Weights};
+use kosumi_net::{Architecture, Network, Weights};
 use kosumi_player::{Limit, Options, Player};
 use kosumi_rules::Game;
 use kosumi_trainer::Trainer;
 
 use super::Run;
-use crate::{Challenge, Config, Error, Event, Metrics, Phase, Rival};
+use crate::{Challenge, Config, Error, Event, Metrics, Phase, Rival, device};
 
 /// The rules, the features and the tree cost a visit about as much as this many weights do.
 const OVERHEAD_WEIGHTS: usize = 30_000;
@@ -39,7 +39,7 @@ impl Run<'_> {
                 ));
             }
             let weights = grown.unwrap_or_else(|| Weights::random(shape, seed));
-            self.larger = Some(Trainer::new(weights, self.config.train));
+            self.larger = Some(device::place(Trainer::new(weights, self.config.train)));
         }
         Ok(())
     }
@@ -53,7 +53,7 @@ impl Run<'_> {
         let Some(larger) = &self.larger else { return Ok(false) };
         self.report(Phase::Gate, self.done(metrics, 1.0));
         let (began, trainers) = (self.clock.seconds(), [larger, &self.trainer]);
-        let networks = [larger.weights()?, self.trainer.weights()?].map(CpuNetwork::new);
+        let networks = [larger.weights()?, self.trainer.weights()?].map(device::network);
         let shapes = trainers.map(Trainer::architecture);
         // Only a plan in minutes may depend on the clock.
         let costs = match self.state.plan.budget.seconds > 0.0 {
@@ -62,9 +62,9 @@ impl Run<'_> {
         };
         let (settings, ratio) = (self.config.gate, (costs[0] / costs[1]).max(1.0));
         let visits = [settings.visits, (f64::from(settings.visits) * ratio).round() as u32];
-        let contestant = |index: usize, network: CpuNetwork| {
+        let contestant = |index: usize, network: Arc<dyn Network>| {
             let limit = Limit::visits(visits[index]);
-            Contestant::network(shapes[index].to_string(), Arc::new(network), limit)
+            Contestant::network(shapes[index].to_string(), network, limit)
         };
         let [first, second] = networks;
         let players = [contestant(0, first), contestant(1, second)];
@@ -93,9 +93,9 @@ impl Run<'_> {
     }
 
     /// What one of the gate's searches takes with each network.
-    fn search_seconds(&self, networks: &[CpuNetwork; 2]) -> Result<[f64; 2], Error> {
+    fn search_seconds(&self, networks: &[Arc<dyn Network>; 2]) -> Result<[f64; 2], Error> {
         let game = Game::new(self.config.game.setup()?);
-        let mut players = networks.each_ref().map(|net| Player::new(net, Options::new(1, 0)));
+        let mut players = networks.each_ref().map(|net| Player::new(&**net, Options::new(1, 0)));
         let mut fastest = [f64::INFINITY; 2];
         for index in (0..2).cycle().take(2 * TIMINGS) {
             players[index].forget();

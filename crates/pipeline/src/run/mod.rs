@@ -9,10 +9,11 @@ mod open;
 mod restore;
 mod retention;
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use kosumi_evaluator::Contestant;
-use kosumi_net::CpuNetwork;
+use kosumi_net::Network;
 use kosumi_player::Positions;
 use kosumi_replay::{Episode, Window};
 use kosumi_store::{Lease, Store};
@@ -20,9 +21,9 @@ use kosumi_trainer::Trainer;
 
 use crate::clock::Clock;
 use crate::layout::NETS;
-use crate::model::load_file;
+use crate::model::load_blob;
 use crate::workers::Inbox;
-use crate::{Config, Error, Event, History, Metrics, Phase, State, Work};
+use crate::{Config, Error, Event, History, Metrics, Phase, State, Work, device};
 
 /// A run that this process holds the lease on.
 pub struct Run<'a> {
@@ -93,8 +94,8 @@ impl Run<'_> {
         Ok(self.state)
     }
 
-    fn network(&self, generation: u32) -> Result<CpuNetwork, Error> {
-        Ok(CpuNetwork::new(load_file(&self.store.path(&NETS.name(generation)))?))
+    fn network(&self, generation: u32) -> Result<Arc<dyn Network>, Error> {
+        Ok(device::network(load_blob(&self.store, &NETS.name(generation))?))
     }
 
     /// A seed of its own for each `phase` of the generation in the making.

@@ -12,7 +12,7 @@ use crate::clock::Clock;
 use crate::layout::{CHECKPOINTS, CONFIG, KINDS, NETS, STATE};
 use crate::model::load_file;
 use crate::workers::Inbox;
-use crate::{Config, Error, Event, History, Metrics, Origin, Overrides, State, load_model};
+use crate::{Config, Error, Event, History, Metrics, Origin, Overrides, State, device, load_model};
 
 impl<'a> Run<'a> {
     /// Resumes the run in `folder`, with `overrides` applied to its settings. If the folder is
@@ -84,8 +84,8 @@ impl<'a> Run<'a> {
             _lease: lease,
             config,
             state,
-            trainer,
-            larger,
+            trainer: device::place(trainer),
+            larger: larger.map(device::place),
             positions,
             replay,
             clock,
@@ -109,7 +109,8 @@ fn beginning(
     // A start that was cut short leaves the lease's file and some of these three.
     let own = [NETS.name(0), CHECKPOINTS.name(0), CONFIG.into()];
     let was_leased = store.was_leased()?;
-    if let Some(stranger) = store.list("")?.iter().find(|name| !(own.contains(name) && was_leased)) {
+    if let Some(stranger) = store.list("")?.iter().find(|name| !(own.contains(name) && was_leased))
+    {
         return Err(Error::file(
             store.path(""),
             format!("not a run, and not empty: it holds {stranger}; choose another folder"),

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use feed::Census;
 use kosumi_evaluator::GameReport;
-use kosumi_net::{CpuNetwork, Weights};
+use kosumi_net::Weights;
 use kosumi_replay::{Episode, shard};
 use kosumi_rules::{ByColor, Color, Game};
 use kosumi_selfplay::{Job, Played};
@@ -18,7 +18,7 @@ use kosumi_store::Store;
 pub use train::{Accuracy, TrainEvent, Trained, Training};
 
 use crate::layout::{GAMES, ROWS, STATE};
-use crate::{Config, Error};
+use crate::{Config, Error, device};
 
 /// Self-play on its own saves a shard after about this many rows.
 const SHARD_ROWS: u64 = 50_000;
@@ -47,7 +47,7 @@ pub fn selfplay(
     notice: &dyn Fn(&str),
 ) -> Result<Made, Error> {
     let (store, network, mut made) =
-        (output_store(out)?, CpuNetwork::new(weights), Made::default());
+        (output_store(out)?, device::network(weights), Made::default());
     let mut job = Job::new(config.game.setup()?, config.selfplay, 0, seed_of(config));
     job.mix = config.mix.clone();
     job.positions = config.load_positions(notice)?.with_share(config.positions.selfplay_share);
@@ -55,7 +55,7 @@ pub fn selfplay(
     (job.generation, job.records) = (ROWS.generations(&store)?.pop().unwrap_or(0), u64::MAX);
     while made.games < games && !stop.load(Ordering::Relaxed) {
         job.generation += 1;
-        let played = job.play(&network, |tally| {
+        let played = job.play(&*network, |tally| {
             progress(made.games + tally.games);
             made.games + tally.started < games
                 && tally.rows < SHARD_ROWS

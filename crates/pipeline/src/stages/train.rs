@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use kosumi_net::{CpuNetwork, Network, Outputs, Weights};
+use kosumi_net::{Network, Outputs, Weights};
 use kosumi_replay::{Batch, Sample};
 use kosumi_trainer::{Heads, TrainError, Trainer};
 use rand::SeedableRng;
@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use super::feed::{Census, Feed};
 use super::{output_store, seed_of, steps_for};
 use crate::layout::NETS;
-use crate::{Config, Error};
+use crate::{Config, Error, device};
 
 /// The games and the rows of the fixed sample on which the losses are measured.
 const PROBE: (usize, usize) = (64, 512);
@@ -98,7 +98,7 @@ impl Training {
         if stop.load(Ordering::Relaxed) {
             return Err(stopped());
         }
-        let mut trainer = Trainer::new(weights, config.train);
+        let mut trainer = device::place(Trainer::new(weights, config.train));
         let excerpt = feed.window.excerpt(PROBE.0);
         let probe = excerpt.draw_mixed(PROBE.1.min(excerpt.rows() as usize), &mut rng);
         let measure = |trainer: &Trainer| trainer.measure(&probe).ok_or(TrainError::NoRows);
@@ -129,7 +129,7 @@ impl Training {
             samples,
             first,
             last: if steps == 0 { first } else { measure(&trainer)? },
-            held_out: accuracy(&CpuNetwork::new(trainer.weights()?), &unseen),
+            held_out: accuracy(&*device::network(trainer.weights()?), &unseen),
             file: store.path(&name),
         })
     }

@@ -1,17 +1,15 @@
 //! The round robin between a sweep's runs and its anchors.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use kosumi_evaluator::{Arena, Contestant, Elo, Score};
-use kosumi_net::CpuNetwork;
 use kosumi_rules::Setup;
 use kosumi_store::Store;
 
 use super::ledger::Ledger;
 use super::{Entry, Finding, Findings, Sweep, SweepEvent, scramble};
-use crate::Error;
 use crate::model::load_best;
+use crate::{Error, device};
 
 impl Sweep {
     /// Plays the games that the `ledger` lacks, unless `stop` is set first.
@@ -29,8 +27,8 @@ impl Sweep {
             return Ok(None);
         }
         let contestant = |entry: &Entry| {
-            let network = CpuNetwork::new(load_best(&entry.store(store).path(""))?);
-            Ok(Contestant::network(&entry.name, Arc::new(network), self.limit))
+            let network = device::network(load_best(&entry.store(store).path(""))?);
+            Ok(Contestant::network(&entry.name, network, self.limit))
         };
         let mut players = entries.iter().map(contestant).collect::<Result<Vec<_>, Error>>()?;
         players.extend(self.anchors.iter().cloned());

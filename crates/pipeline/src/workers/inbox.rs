@@ -110,7 +110,8 @@ impl Inbox {
                 }
             }
         }
-        let left: u64 = rest.iter().filter_map(|name| Parcel::rows_named(name)).map(u64::from).sum();
+        let left: u64 =
+            rest.iter().filter_map(|name| Parcel::rows_named(name)).map(u64::from).sum();
         match (left >= wanted.max(1), store.contains(ENOUGH)?) {
             (true, false) => store.put(ENOUGH, b"")?,
             (false, true) => store.delete(ENOUGH)?,

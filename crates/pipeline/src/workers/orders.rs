@@ -1,8 +1,9 @@
 //! What a run wants played, as a worker last read it.
 
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use kosumi_net::CpuNetwork;
+use kosumi_net::Network;
 use kosumi_player::Positions;
 use kosumi_store::Store;
 
@@ -11,12 +12,12 @@ use crate::clock::Clock;
 use crate::layout::NETS;
 use crate::model::load_blob;
 use crate::stages::{check_targets, selfplay_records};
-use crate::{Config, Error, State};
+use crate::{Config, Error, State, device};
 
 pub(super) struct Orders {
     pub state: State,
     pub config: Config,
-    network: CpuNetwork,
+    network: Arc<dyn Network>,
     positions: Positions,
 }
 
@@ -58,7 +59,7 @@ impl Orders {
         job.positions = self.positions.with_share(config.positions.selfplay_share);
         let rows = config.run.rows_per_generation.min(config.workers.shard_rows * threads as u64);
         let clock = Clock::starting_at(0.0);
-        let played = job.play_until(&self.network, stop, |tally| tally.rows < rows);
+        let played = job.play_until(&*self.network, stop, |tally| tally.rows < rows);
         check_targets(&played)
             .map_err(|cause| Error::file(store.path(&NETS.name(state.playing)), cause))?;
         let label = Label {
@@ -77,6 +78,6 @@ impl Orders {
     }
 }
 
-fn network(store: &Store, state: &State) -> Result<CpuNetwork, Error> {
-    Ok(CpuNetwork::new(load_blob(store, &NETS.name(state.playing))?))
+fn network(store: &Store, state: &State) -> Result<Arc<dyn Network>, Error> {
+    Ok(device::network(load_blob(store, &NETS.name(state.playing))?))
 }

@@ -49,7 +49,8 @@ fn builder(
         return Err("a bucket's name has only letters, digits, dots, hyphens and `_`".into());
     }
     let first_of = |names: &[&str]| {
-        let values = names.iter().filter_map(|name| Some((name, variable(name)?.trim().to_owned())));
+        let values =
+            names.iter().filter_map(|name| Some((name, variable(name)?.trim().to_owned())));
         match values.into_iter().find(|(_, value)| !value.is_empty()) {
             Some((name, value)) if !value.chars().all(|letter| letter.is_ascii_graphic()) => {
                 Err(format!("{name} holds a space, or a character that is not ASCII"))
@@ -77,7 +78,8 @@ fn builder(
         }
         builder = builder.with_region(region);
     }
-    if let Some(endpoint) = first_of(&["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT"])? {
+    if let Some(endpoint) = first_of(&["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT"])?
+    {
         let is_plain = |url: &reqwest::Url| {
             ["http", "https"].contains(&url.scheme()) && url.username().is_empty()
         };

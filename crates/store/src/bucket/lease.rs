@@ -82,7 +82,9 @@ impl Bucket {
         let (first, watched) = (self.read_lock()?, Instant::now());
         let mode = match first {
             None => PutMode::Create,
-            Some((text, version)) if text == free() || is_claim_of(holder, &text) => PutMode::Update(version),
+            Some((text, version)) if text == free() || is_claim_of(holder, &text) => {
+                PutMode::Update(version)
+            }
             Some((text, version)) => {
                 while watched.elapsed() < self.term {
                     thread::sleep((self.term / RENEWALS).min(Duration::from_millis(500)));

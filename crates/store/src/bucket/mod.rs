@@ -131,7 +131,8 @@ impl Backend for Bucket {
     fn get_all(&self, names: &[String]) -> Result<Vec<Vec<u8>>, StoreError> {
         let mut blobs = Vec::new();
         self.ask("read", "", async |objects, prefix| {
-            let fetches = names.iter().map(async |name| fetch(objects, &within(prefix, name)?).await);
+            let fetches =
+                names.iter().map(async |name| fetch(objects, &within(prefix, name)?).await);
             let mut answers = stream::iter(fetches).buffered(AT_ONCE);
             while let Some(Ok(blob)) = answers.next().await {
                 blobs.push(blob);

@@ -1,0 +1,116 @@
+//! Finding a GPU.
+
+use std::fmt;
+
+use burn::tensor::Device;
+
+/// A way to reach a GPU. Each is a cargo feature.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Runtime {
+    /// Vulkan, Metal or DirectX.
+    Wgpu,
+    /// NVIDIA's own.
+    Cuda,
+}
+
+/// Why there is no GPU, and how to get one.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum GpuError {
+    /// The feature is off.
+    #[error(
+        "this Kosumi was built without {0}; in a clone, run `cargo install --locked --path . --features {0}`"
+    )]
+    NotBuilt(Runtime),
+    /// The runtime finds nothing.
+    #[error("{0} finds no device ({1}); install the GPU's driver{2}, or use --device cpu")]
+    NotFound(Runtime, String, &'static str),
+}
+
+/// A device that is open.
+#[derive(Clone, Debug)]
+pub struct Gpu {
+    pub(crate) device: Device,
+    name: String,
+    is_software: bool,
+    pub(crate) batch: usize,
+}
+
+impl Gpu {
+    /// Opens the best device of a `runtime`, which a process can do once. At most `batch` positions
+    /// go through a network together.
+    pub fn open(runtime: Runtime, batch: usize) -> Result<Gpu, GpuError> {
+        let (device, name, is_software) = match runtime {
+            Runtime::Wgpu => wgpu(),
+            Runtime::Cuda => cuda(),
+        }?;
+        Ok(Gpu { device, name: format!("{runtime}: {name}"), is_software, batch: batch.max(1) })
+    }
+
+    /// The most positions that go through a network together.
+    pub fn batch(&self) -> usize {
+        self.batch
+    }
+
+    /// Whether it is a driver that runs on the CPU.
+    pub fn is_software(&self) -> bool {
+        self.is_software
+    }
+
+    /// burn panics when a device's memory runs out. This says whether a panic's `message` is that.
+    pub fn is_out_of_memory(message: &str) -> bool {
+        let message = message.to_lowercase().replace([' ', '_'], "");
+        let signs = ["outofmemory", "outofdevicememory", "can'tallocatebuffer", "buffertoobig"];
+        signs.iter().any(|sign| message.contains(sign))
+    }
+
+    /// The CPU through burn's stock operations, which is how a GPU is driven.
+    #[cfg(test)]
+    pub(crate) fn stand_in(batch: usize) -> Gpu {
+        Gpu { device: Device::flex(), name: "flex".into(), is_software: true, batch }
+    }
+}
+
+#[cfg(feature = "wgpu")]
+fn wgpu() -> Result<(Device, String, bool), GpuError> {
+    let advice = " (on Linux, that for Vulkan, and libvulkan)";
+    let opened = Device::wgpu_options().init_with_setup();
+    let (device, setup) =
+        opened.map_err(|cause| GpuError::NotFound(Runtime::Wgpu, cause.to_string(), advice))?;
+    let info = setup.adapter.get_info();
+    Ok((device, info.name, info.device_type == burn::tensor::wgpu::wgpu::DeviceType::Cpu))
+}
+
+#[cfg(not(feature = "wgpu"))]
+fn wgpu() -> Result<(Device, String, bool), GpuError> {
+    Err(GpuError::NotBuilt(Runtime::Wgpu))
+}
+
+#[cfg(feature = "cuda")]
+fn cuda() -> Result<(Device, String, bool), GpuError> {
+    // burn panics if the driver is missing.
+    let identity = std::panic::catch_unwind(|| Device::cuda(0).identity()).ok().flatten();
+    let missing = || GpuError::NotFound(Runtime::Cuda, "none opens".into(), " and CUDA");
+    Ok((Device::cuda(0), identity.ok_or_else(missing)?.name, false))
+}
+
+#[cfg(not(feature = "cuda"))]
+fn cuda() -> Result<(Device, String, bool), GpuError> {
+    Err(GpuError::NotBuilt(Runtime::Cuda))
+}
+
+impl fmt::Display for Runtime {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Runtime::Wgpu => "wgpu",
+            Runtime::Cuda => "cuda",
+        })
+    }
+}
+
+impl fmt::Display for Gpu {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.name)
+    }
+}
