@@ -22,7 +22,7 @@ fi
 PATH=$PATH:/usr/games:/usr/sbin
 declare -A package_of=(
     [gnugo]=gnugo [chromium]=chromium [munged]=munge [slurmctld]=slurmctld [slurmd]=slurmd
-    [sbatch]=slurm-client [scancel]=slurm-client [sinfo]=slurm-client [squeue]=slurm-client
+    [sbatch]=slurm-client [scancel]=slurm-client [scontrol]=slurm-client [sinfo]=slurm-client [squeue]=slurm-client
 )
 missing=()
 for program in "${!package_of[@]}"; do

@@ -8,15 +8,17 @@ use common::{Folder, assert_fails, json};
 #[cfg(not(feature = "cuda"))]
 fn a_device_that_was_not_built_in_says_how_to_get_it() {
     let folder = Folder::new();
-    let line = words!["run", "gpu", "--dir", folder.path("run"), "--device", "cuda"];
+    let run = folder.path("run");
+    let line = words!["run", "gpu", "--dir", run, "--device", "cuda"];
     assert_fails(line, 1, &["built without cuda", "--features cuda"]);
-    assert!(!std::path::Path::new(&folder.path("run")).exists());
+    assert!(!std::path::Path::new(&run).exists());
     assert_fails(words!["bench", "infer", "--device", "tpu"], 2, &["cpu, wgpu, cuda"]);
 }
 
 #[test]
 fn the_gpu_preset_stacks_on_a_boards() {
-    let [board, both] = [json(words!["config", "19x19"]), json(words!["config", "19x19", "gpu"])];
+    let [board, both] =
+        ["19x19", "gpu"].map(|last| json(words!["config", "19x19", last, "--threads", "2"]));
     assert_eq!((&both["game"], &both["mix"]["sizes"]), (&board["game"], &board["mix"]["sizes"]));
     assert!(both["train"]["batch"].as_u64() > board["train"]["batch"].as_u64());
 }

@@ -13,6 +13,12 @@ fn size_of(folder: &Folder, model: &str) -> String {
     kosumi_pipeline::load_model(&folder.path(model), 0).unwrap().architecture().to_string()
 }
 
+fn challenge_visits(folder: &Folder, generation: u32) -> [u32; 2] {
+    let line = std::fs::read(folder.path(&format!("run/metrics/{generation:06}.jsonl"))).unwrap();
+    let metrics: Value = serde_json::from_slice(&line).unwrap();
+    serde_json::from_value(metrics["growth"]["challenge"]["visits"].clone()).unwrap()
+}
+
 fn elo_low(first: &str, second: &str, size: &str) -> f64 {
     let command = words![
         "eval", first, second, "--size", size, "--games", "100", "--visits", "8", "--seed", "2"
@@ -45,13 +51,13 @@ fn a_larger_net_that_fails_at_equal_time_trains_on_even_past_damage() {
     let harsh =
         format!("{GROWING} --set gate.elo0=800 --set gate.elo1=1000 --set gate.max_pairs=20");
     assert!(folder.messages("run", &format!("{harsh} --generations 4")).contains("trains on"));
-    let metrics = std::fs::read(folder.path("run/metrics/000004.jsonl")).unwrap();
-    let metrics: Value = serde_json::from_slice(&metrics).unwrap();
-    let visits = &metrics["growth"]["challenge"]["visits"];
-    assert!(visits[0] == 4 && visits[1].as_u64() > Some(5), "{visits}");
+    let visits = challenge_visits(&folder, 4);
+    assert!(visits[0] == 4 && visits[1] > 5, "{visits:?}");
 
     std::fs::write(folder.path("run/checkpoints/000004.larger.safetensors"), "junk").unwrap();
-    let messages = folder.messages("run", &format!("{harsh} --generations 1"));
+    let flags = format!("{harsh} --generations 1 --set grow.equal_time=false");
+    let messages = folder.messages("run", &flags);
+    assert_eq!(challenge_visits(&folder, 5), [4, 4]);
     assert!(messages.contains("000004.larger") && messages.contains("trains on"), "{messages}");
     assert_eq!(size_of(&folder, "run@latest"), "1x16");
 }

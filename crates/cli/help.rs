@@ -14,7 +14,8 @@ pub const RUN: &str = "Examples:
 
 pub const WORKER: &str = "Examples:
   kosumi run --dir /shared/go --set workers.only=true    on one machine
-  kosumi worker /shared/go                               on each of the others";
+  kosumi worker /shared/go                               on each of the others
+  kosumi worker s3://my-bucket/go                        with the keys in AWS_ variables";
 
 pub const STATUS: &str = "Examples:
   kosumi status runs/001 --json";

@@ -4,18 +4,19 @@
 set -euo pipefail
 
 usage() {
-    echo "usage: $0 [-w WORKERS] [-c CORES_EACH] [-t TRAINER_CORES] [-g] [-l LOGS] STORE [ARGUMENTS OF kosumi run]..." >&2
+    echo "usage: $0 [-w WORKERS] [-c CORES_EACH] [-t TRAINER_CORES] [-g] [-b DEVICE_BATCH] [-l LOGS] STORE [ARGUMENTS OF kosumi run]..." >&2
     echo "  -g asks for a GPU for each job" >&2
     exit 2
 }
 
-workers=4 cores=4 trainer_cores=16 logs='' shared=(--parsable --requeue --open-mode=append --ntasks=1)
-while getopts w:c:t:gl: flag; do
-    [[ $flag != [wct] || $OPTARG =~ ^[1-9][0-9]*$ ]] || usage
+workers=4 cores=4 trainer_cores=16 batch=256 logs='' shared=(--parsable --requeue --open-mode=append --ntasks=1)
+while getopts w:c:t:b:gl: flag; do
+    [[ $flag != [wctb] || $OPTARG =~ ^[1-9][0-9]*$ ]] || usage
     case $flag in
         w) workers=$OPTARG ;;
         c) cores=$OPTARG ;;
         t) trainer_cores=$OPTARG ;;
+        b) batch=$OPTARG ;;
         g) shared+=(--gres=gpu:1) ;;
         l) logs=$OPTARG ;;
         *) usage ;;
@@ -47,10 +48,10 @@ submit() {
 }
 
 trainer=$(submit --job-name=kosumi-trainer --cpus-per-task="$trainer_cores" --output="$pattern/trainer-%j.log" \
-    "$job" "$kosumi" run --dir "$run" --threads "$trainer_cores")
+    "$job" "$kosumi" run --dir "$run" --threads "$trainer_cores" --device-batch "$batch")
 echo "Job $trainer is the trainer."
 # A trainer that was preempted may be queued for long, and Slurm would not bring back workers that left.
 array=$(submit --job-name=kosumi-worker --cpus-per-task="$cores" --output="$pattern/worker-%A-%a.log" \
     --array="1-$workers" --dependency="after:$trainer" \
-    "$job" "$kosumi" worker "$run" --threads "$cores" --patience 86400)
+    "$job" "$kosumi" worker "$run" --threads "$cores" --device-batch "$batch" --patience 86400)
 echo "Job $array is the workers. Their logs are in $logs."

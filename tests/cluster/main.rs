@@ -122,6 +122,14 @@ fn a_run_on_slurm_outlasts_a_cancelled_worker_and_a_restart_of_its_server() {
     s3.start();
     advance(&s3);
 
+    printed(&mut slurm.command("scontrol requeue 1"));
+    until("the trainer is back", || {
+        // Slurm would hold it for two minutes.
+        slurm.command("scontrol update JobId=1 StartTime=now").output().unwrap();
+        log("trainer-1").contains("Resuming").then_some(())
+    });
+    advance(&s3);
+
     printed(&mut slurm.command("scancel 1"));
     until("the trainer has left", || {
         let jobs = printed(&mut slurm.command("squeue -h -o %j"));

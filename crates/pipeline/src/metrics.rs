@@ -140,7 +140,7 @@ pub struct Growth {
     pub challenge: Option<Challenge>,
 }
 
-/// A larger net's match at equal time.
+/// A larger net's match.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Challenge {

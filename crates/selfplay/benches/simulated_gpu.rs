@@ -52,7 +52,7 @@ impl Evaluator for StandIn {
     fn collect(&mut self, into: &mut Outputs) {
         let (end, len, area) = self.running.take().unwrap();
         into.policy_logits.resize(len * (area + 1), 0.0);
-        rand::fill(&mut into.policy_logits[..]);
+        into.policy_logits.fill_with(rand::random);
         into.ownership_logits.resize(len * area, 0.0);
         into.values.resize(len, RawValue::default());
         thread::sleep(end.saturating_duration_since(Instant::now()));

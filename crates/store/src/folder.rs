@@ -45,7 +45,12 @@ impl Backend for Folder {
 
     fn put(&self, name: &str, bytes: &[u8]) -> Result<(), StoreError> {
         let path = self.path(name);
-        let written = stage(&path, bytes).and_then(|file| Ok(file.persist(&path)?));
+        let write = || stage(&path, bytes).and_then(|file| Ok(file.persist(&path)?));
+        let written = match write() {
+            // Another process has taken the lease, and cleared the file away before it was whole.
+            Err(error) if error.kind() == ErrorKind::NotFound => write(),
+            written => written,
+        };
         written.and_then(|_| sync_folder_of(&path)).map_err(failed("write", &path))
     }
 
@@ -155,7 +160,7 @@ mod tests {
         assert!(store.contains("mine.partial-1").unwrap());
         assert!(matches!(store.lease(), Err(StoreError::Leased(_))));
         drop(lease);
-        store.lease().unwrap();
+        drop(store.lease().unwrap());
     }
 
     #[test]

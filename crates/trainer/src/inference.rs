@@ -2,13 +2,16 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use burn::tensor::{FloatDType, Tensor};
+use burn::tensor::{FloatDType, StreamId, Tensor};
 use kosumi_net::{Evaluator, Inputs, Network, Outputs, Weights};
 
 use crate::Gpu;
 use crate::model::{Model, Prediction, matrix, numbers};
+
+/// burn would give each new thread a stream, and each stream keeps a pool of memory for good.
+const STREAMS: u64 = 2;
 
 /// Weights on a GPU. They run in half precision if the device has it, until that overflows. Its
 /// evaluators want batches that are large and of few sizes.
@@ -36,7 +39,9 @@ impl GpuNetwork {
 
 impl Network for GpuNetwork {
     fn evaluator(&self) -> Box<dyn Evaluator> {
-        Box::new(GpuEvaluator { network: self.0.clone(), running: VecDeque::new() })
+        static MADE: AtomicU64 = AtomicU64::new(0);
+        let stream = StreamId { value: 1 + MADE.fetch_add(1, Ordering::Relaxed) % STREAMS };
+        Box::new(GpuEvaluator { network: self.0.clone(), stream, running: VecDeque::new() })
     }
 }
 
@@ -53,6 +58,7 @@ impl Shared {
 
 struct GpuEvaluator {
     network: Arc<Shared>,
+    stream: StreamId,
     running: VecDeque<(Inputs, Tensor<2>)>,
 }
 
@@ -60,15 +66,17 @@ impl Evaluator for GpuEvaluator {
     fn submit(&mut self, inputs: &Inputs) {
         let Shared { full, half, has_overflowed, .. } = &*self.network;
         let half = half.as_ref().filter(|_| !has_overflowed.load(Ordering::Relaxed));
-        self.running.push_back((inputs.clone(), self.network.run(half.unwrap_or(full), inputs)));
+        let answer = self.stream.executes(|| self.network.run(half.unwrap_or(full), inputs));
+        self.running.push_back((inputs.clone(), answer));
     }
 
     fn collect(&mut self, into: &mut Outputs) {
         let (inputs, answer) = self.running.pop_front().expect("a batch was submitted");
-        let (network, area, mut rows) = (&self.network, inputs.size().area(), numbers(answer));
+        let (network, area) = (&self.network, inputs.size().area());
+        let mut rows = self.stream.executes(|| numbers(answer));
         if !rows.iter().all(|number| number.is_finite()) {
             network.has_overflowed.store(true, Ordering::Relaxed);
-            rows = numbers(network.run(&network.full, &inputs));
+            rows = self.stream.executes(|| numbers(network.run(&network.full, &inputs)));
         }
         into.clear();
         for row in rows.chunks_exact(rows.len() / inputs.len()) {

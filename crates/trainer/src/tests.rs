@@ -264,7 +264,8 @@ fn the_way_for_a_gpu_plays_in_half_precision_until_that_overflows() {
 
 #[test]
 fn the_way_for_a_gpu_goes_on_from_a_checkpoint_as_the_cpu_does() {
-    let samples = games(Size::square(5).unwrap(), 2).draw(16, &mut rng());
+    let window = games(Size::square(5).unwrap(), 2);
+    let samples = window.draw(16, &mut rng());
     let settings = Settings { warmup_steps: 0, ..Settings::default() };
     let mut trainer = small_trainer(settings);
     trainer.step(&samples, 0.0).unwrap();

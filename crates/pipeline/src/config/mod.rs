@@ -127,6 +127,8 @@ pub struct GrowSettings {
     pub nets: BTreeMap<String, u64>,
     /// Generations between its matches.
     pub every: u32,
+    /// Whether those are at equal time, or else at equal visits.
+    pub equal_time: bool,
 }
 
 /// How a run's first rows are made more cheaply.
@@ -224,7 +226,7 @@ impl Default for Config {
                 match_share: 0.0,
             },
             net: NetSettings { size: "4x48".into() },
-            grow: GrowSettings { nets: BTreeMap::new(), every: 20 },
+            grow: GrowSettings { nets: BTreeMap::new(), every: 20, equal_time: true },
             selfplay: Default::default(),
             early: EarlySettings { rows: 0, size: None, visits: 8 },
             workers: WorkerSettings { only: false, shard_rows: 2000 },

@@ -69,7 +69,11 @@ impl Run<'_> {
             metrics.growth = Some(Growth { net, ..Growth::default() });
         }
         metrics.window = self.replay.window.rows();
-        let steps = if metrics.window == 0 { 0 } else { steps_for(metrics.rows, &self.config) };
+        let steps = if metrics.window == 0 || metrics.rows == 0 {
+            0
+        } else {
+            steps_for(metrics.rows, &self.config)
+        };
         while metrics.steps < steps && !stop.load(Ordering::Relaxed) {
             let done = self.done(metrics, metrics.steps as f64 / steps as f64);
             let progress = self.report(Phase::Training, done);

@@ -44,7 +44,7 @@ impl Run<'_> {
         Ok(())
     }
 
-    /// Plays the larger net against the run's own at equal time, and hands over if it passes.
+    /// Plays the larger net against the run's own, and hands over if it passes.
     pub(super) fn challenge(
         &mut self,
         metrics: &mut Metrics,
@@ -57,6 +57,7 @@ impl Run<'_> {
         let shapes = trainers.map(Trainer::architecture);
         // Only a plan in minutes may depend on the clock.
         let costs = match self.state.plan.budget.seconds > 0.0 {
+            _ if !self.config.grow.equal_time => [1.0; 2],
             true => self.search_seconds(&networks)?,
             false => shapes.map(|shape| (shape.parameters() + OVERHEAD_WEIGHTS) as f64),
         };

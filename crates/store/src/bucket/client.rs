@@ -31,7 +31,8 @@ impl Client {
         if !clients.contains_key(bucket) {
             let builder = builder(bucket, |name| env::var(name).ok())?;
             // It fails only if the program has chosen its own.
-            _ = rustls::crypto::ring::default_provider().install_default();
+            #[allow(deprecated, reason = "ring has no post-quantum ciphers, but builds quickly")]
+            let _ = rustls::crypto::ring::default_provider().install_default();
             let objects = builder.build().map_err(|error| error.to_string())?;
             clients.insert(bucket.into(), Client::new(objects));
         }
