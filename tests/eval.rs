@@ -3,8 +3,6 @@
 mod common;
 
 use std::path::Path;
-use std::process::{Command, Stdio};
-use std::time::Duration;
 
 use common::{Folder, assert_fails, files_in, in_repository, json, peer, typed};
 
@@ -237,6 +235,9 @@ fn a_stored_tournament_still_goes_on() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_hung_program_leaves_no_process_behind_after_a_forfeit_or_a_second_ctrl_c() {
+    use std::process::{Command, Stdio};
+    use std::time::Duration;
+
     for interrupts in [false, true] {
         let folder = Folder::new();
         let (ids, patience) = (folder.path("ids"), if interrupts { "100" } else { "1" });

@@ -3,7 +3,9 @@
 mod common;
 
 use std::path::Path;
-use std::process::{Command, Stdio};
+#[cfg(unix)]
+use std::process::Command;
+use std::process::Stdio;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
@@ -11,6 +13,7 @@ use common::{Folder, assert_fails, files_in, json};
 use kosumi_pipeline::{Event, Overrides, Run, State};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
+#[cfg(unix)]
 use serde_json::Value;
 
 /// Generations of a few hundredths of a second, a good part of which is their commit.

@@ -59,5 +59,9 @@ pub fn clock_time(seconds: f64) -> String {
 /// A word as a shell must be given it.
 pub fn quoted(word: impl Display) -> String {
     let word = word.to_string();
+    if cfg!(windows) {
+        let is_plain = word.chars().all(|c| c.is_alphanumeric() || r"\/:._-".contains(c));
+        return if is_plain { word } else { format!("\"{word}\"") };
+    }
     shlex::try_quote(&word).map_or(word.clone(), Into::into)
 }

@@ -61,7 +61,7 @@ impl Contestant {
     /// It forfeits a game if it takes longer than `patience` over one command.
     pub fn program(command_line: &str, patience: Duration) -> Result<Contestant, ContestantError> {
         let name = format!("gtp:{command_line}");
-        match shlex::split(command_line).filter(|words| !words.is_empty()) {
+        match split(command_line, cfg!(windows)).filter(|words| !words.is_empty()) {
             Some(words) => Ok(Contestant { name, kind: Kind::Program(words, patience) }),
             None => Err(ContestantError {
                 name,
@@ -121,5 +121,24 @@ impl Contestant {
         };
         ready.begin(setup).map_err(fail)?;
         Ok(&mut **seat.insert(ready))
+    }
+}
+
+/// As a Unix shell would, unless backslashes are `literal`, as the paths of Windows need.
+fn split(command_line: &str, literal: bool) -> Option<Vec<String>> {
+    if !literal {
+        return shlex::split(command_line);
+    }
+    let words = shlex::split(&command_line.replace('\\', "\0"))?;
+    Some(words.iter().map(|word| word.replace('\0', "\\")).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_windows_path_keeps_its_backslashes() {
+        let words = super::split(r#""C:\Go tools\gnugo.exe" -l \\host\a.sgf"#, true).unwrap();
+        assert_eq!(words, [r"C:\Go tools\gnugo.exe", "-l", r"\\host\a.sgf"]);
+        assert_eq!(super::split(r"go\ tool -l", false).unwrap(), ["go tool", "-l"]);
     }
 }

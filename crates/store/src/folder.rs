@@ -95,8 +95,9 @@ impl Backend for Folder {
     fn lease(&self) -> Result<Box<dyn Send + Sync>, StoreError> {
         fs::create_dir_all(&self.0).map_err(failed("create", &self.0))?;
         let fail = failed("lock", &self.path(LOCK));
-        let file =
-            File::options().create(true).append(true).open(self.path(LOCK)).map_err(&fail)?;
+        // Windows cannot lock a file that is open only for appending.
+        let opened = File::options().create(true).write(true).truncate(false).open(self.path(LOCK));
+        let file = opened.map_err(&fail)?;
         file.try_lock().map_err(|error| match error {
             TryLockError::WouldBlock => StoreError::Leased(self.0.clone()),
             TryLockError::Error(error) => fail(error),
