@@ -204,6 +204,8 @@ fn what_the_first_release_stored_still_opens_and_resumes() {
         "1"
     ]);
     assert_eq!(read["rows"], before["rows"]);
+    assert_eq!(before["workers"][0]["name"], "first");
+    assert_eq!(before["rating"]["net"], 1);
 
     let done = output(words!["run", "--dir", folder.path("run"), "--generations", "1"]);
     assert!(done.status.success() && !String::from_utf8_lossy(&done.stderr).contains("warning"));
