@@ -134,18 +134,21 @@ fn introduction(folder: &Path, config: &Config, net: &str, state: &State) -> Str
     }
     let left = plan.left(state.work());
     let bounds = [
-        ((left.seconds / 0.6).round() / 100.0, "minutes"),
-        (left.generations, "generations"),
-        (left.rows, "rows"),
-        (left.evaluations, "evaluations"),
+        ((left.seconds / 0.6).round() / 100.0, "minute"),
+        (left.generations, "generation"),
+        (left.rows, "row"),
+        (left.evaluations, "evaluation"),
     ];
     let finite = bounds.iter().filter(|(amount, _)| amount.is_finite());
-    let bounds: Vec<_> = finite.map(|(amount, unit)| format!("{amount} {unit}")).collect();
+    let counted = |amount: f64, unit: &str| {
+        format!("{amount} {unit}{}", if amount == 1.0 { "" } else { "s" })
+    };
+    let bounds: Vec<_> = finite.map(|&(amount, unit)| counted(amount, unit)).collect();
     format!(
-        "{} a {net} net on {} in {folder}, on {} threads{}, for {}.\nCtrl-C stops it, and `kosumi run --dir {}` goes on.",
+        "{} a {net} net on {} in {folder}, on {}{}, for {}.\nCtrl-C stops it, and `kosumi run --dir {}` goes on.",
         if state.generation == 0 { "Training" } else { "Resuming" },
         games(config),
-        rayon::current_num_threads(),
+        counted(rayon::current_num_threads() as f64, "thread"),
         device::gpu().map_or(String::new(), |gpu| format!(" and {gpu}")),
         if bounds.is_empty() { "as long as you like".into() } else { bounds.join(" or ") },
         quoted(&folder),

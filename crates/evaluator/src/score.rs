@@ -39,7 +39,9 @@ pub struct Elo {
 /// As `+35 Elo (95% interval -10 to +80)`.
 impl std::fmt::Display for Elo {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{:+.0} Elo (95% interval {:+.0} to {:+.0})", self.elo, self.low, self.high)
+        // Adding zero turns -0 into 0.
+        let [elo, low, high] = [self.elo, self.low, self.high].map(|elo| elo.round() + 0.0);
+        write!(f, "{elo:+} Elo (95% interval {low:+} to {high:+})")
     }
 }
 
