@@ -3,9 +3,10 @@
 
 mod common;
 
+use std::ffi::OsStr;
 use std::path::Path;
 
-use common::{Gtp, files_in, in_repository, kosumi, outside_records, peer};
+use common::{Gtp, files_in, in_repository, outside_records, peer, typed};
 use regex::Regex;
 
 /// The scripts whose answers take a trained network's judgement.
@@ -17,19 +18,11 @@ const NEED_JUDGEMENT: [&str; 5] = [
     "status-seki",
 ];
 
-fn run_script(script: &Path, model: impl AsRef<std::ffi::OsStr>, visits: &str) {
-    let mut command = kosumi(words![
-        "gtp",
-        "--model",
-        model,
-        "--visits",
-        visits,
-        "--seed",
-        "1",
-        "--threads",
-        "1"
-    ]);
-    command.current_dir(script.parent().unwrap());
+const UNTRAINED: &str = "random:1x16";
+
+fn run_script(script: &Path, flags: &[&OsStr]) {
+    let mut command = typed("gtp --seed 1 --threads 1");
+    command.args(flags).current_dir(script.parent().unwrap());
     let (mut engine, mut reply) = (Gtp::start(command), String::new());
     for (line, number) in std::fs::read_to_string(script).unwrap().split_terminator('\n').zip(1..) {
         let place = format!("{}:{number}", script.display());
@@ -63,8 +56,15 @@ fn run_script(script: &Path, model: impl AsRef<std::ffi::OsStr>, visits: &str) {
 fn scripts_with_an_untrained_net() {
     for script in files_in(&in_repository("tests/cases/gtp"), ".gtp") {
         if !NEED_JUDGEMENT.iter().any(|name| script.file_stem().unwrap() == *name) {
-            run_script(&script, "random:1x16", "16");
+            run_script(&script, words!["--model", UNTRAINED, "--visits", "16"]);
         }
+    }
+}
+
+#[test]
+fn every_script_with_no_flag_at_all() {
+    for script in files_in(&in_repository("tests/cases/gtp"), ".gtp") {
+        run_script(&script, &[]);
     }
 }
 
@@ -73,7 +73,8 @@ fn scripts_with_an_untrained_net() {
 fn scripts_that_count() {
     for name in NEED_JUDGEMENT {
         for (net, visits) in [("nets/b6c96.bin.gz", "1"), ("nets/b10c128.bin.gz", "16")] {
-            run_script(&in_repository(&format!("tests/cases/gtp/{name}.gtp")), peer(net), visits);
+            let script = in_repository(&format!("tests/cases/gtp/{name}.gtp"));
+            run_script(&script, words!["--model", peer(net), "--visits", visits]);
         }
     }
 }
@@ -81,20 +82,11 @@ fn scripts_that_count() {
 #[test]
 #[ignore = "needs the outside records"]
 fn loading_a_master_game() {
-    run_script(&outside_records("gtp/loadsgf.gtp"), "random:1x16", "16");
+    run_script(&outside_records("gtp/loadsgf.gtp"), &[]);
 }
 
 fn untrained() -> Gtp {
-    Gtp::start(kosumi(words![
-        "gtp",
-        "--model",
-        "random:1x16",
-        "--visits",
-        "16",
-        "--size",
-        "5",
-        "--no-resign"
-    ]))
+    Gtp::start(typed(&format!("gtp --model {UNTRAINED} --visits 16 --size 5 --no-resign")))
 }
 
 #[test]

@@ -79,6 +79,16 @@ fn small_games_are_counted_as_their_players_counted_them() {
 const FINISHED: &str = "(;SZ[5]KM[0.5]AB[ca:cc][ac:bc][bd][ce]AW[da:de][cd][bb][be];B[ae])";
 
 #[test]
+fn the_built_in_net_finds_the_dead() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("game.sgf");
+    // Black connects, or White could retake the ko at B1.
+    std::fs::write(&file, FINISHED.replace(')', ";W[];B[be];W[];B[])")).unwrap();
+    let count = &json(words!["sgf", "score", file, "--threads", "1", "--seed", "1"])[0];
+    assert_eq!((&count["result"], &count["dead"]), (&json!("B+1.5"), &json!(["B4"])));
+}
+
+#[test]
 fn the_user_names_the_dead_and_the_count_is_shown() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("game.sgf");

@@ -10,7 +10,12 @@ use serde_json::Value;
 const GROWING: &str = "--set net.size=1x16 --set grow.nets={2x32=1} --set grow.every=4";
 
 fn size_of(folder: &Folder, model: &str) -> String {
-    kosumi_pipeline::load_model(&folder.path(model), 0).unwrap().architecture().to_string()
+    kosumi_pipeline::Model::load(&folder.path(model), 0)
+        .unwrap()
+        .weights()
+        .unwrap()
+        .architecture()
+        .to_string()
 }
 
 fn challenge_visits(folder: &Folder, generation: u32) -> [u32; 2] {

@@ -29,7 +29,7 @@ const KATAGO_KEYS: [(&str, &str); 7] = [
 
 #[derive(Args, Default)]
 pub struct EngineFlags {
-    /// The network
+    /// The network [default: builtin]
     #[arg(long)]
     pub model: Option<String>,
     /// A TOML file whose keys are the names of these flags, or one of KataGo's .cfg files

@@ -3,6 +3,7 @@
 pub const KOSUMI: &str = "Examples:
   kosumi run                      learns 9x9 for 30 minutes, in runs/001
   kosumi play --model runs/001    a game against the result
+  kosumi play                     a game against the built-in net
   kosumi help run                 every flag of a command";
 
 pub const RUN: &str = "Examples:
@@ -28,13 +29,15 @@ pub const CONFIG: &str = "Examples:
   kosumi config runs/001/config.toml";
 
 pub const PLAY: &str = "Examples:
+  kosumi play
   kosumi play --model runs/001 --handicap 2";
 
 pub const GTP: &str = "Examples:
-  kosumi gtp --model runs/001 --size 9 --seconds 2";
+  kosumi gtp --seconds 2
+  kosumi gtp --model runs/001 --size 9";
 
 pub const ANALYSIS: &str = "Examples:
-  kosumi analysis --model runs/001 < queries.jsonl";
+  kosumi analysis < queries.jsonl";
 
 pub const EVAL: &str = "Examples:
   kosumi eval runs/001 'gtp:gnugo --mode gtp --chinese-rules' --visits 200
@@ -48,7 +51,7 @@ pub const SWEEP: &str = "Examples:
 
 pub const SGF: &str = "Examples:
   kosumi sgf info game.sgf
-  kosumi sgf score game.sgf --model runs/001";
+  kosumi sgf score game.sgf";
 
 pub const SELFPLAY: &str = "Examples:
   kosumi selfplay --model runs/001 --out games --games 100";
@@ -75,6 +78,6 @@ pub const COMPLETIONS: &str = "Examples:
 pub fn with_models(examples: &str) -> String {
     format!(
         "A MODEL is a run's folder (its best net; DIR@latest and DIR@12 name others), a checkpoint, \
-        a weights file of Kosumi's or KataGo's, or random:4x48.\n\n{examples}"
+        a weights file of Kosumi's or KataGo's, builtin, or random:4x48.\n\n{examples}"
     )
 }

@@ -20,6 +20,9 @@ use crate::options::Shared;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+/// The built-in nets. `docs/nets.md` says how they were made.
+const NETS: [(&str, &[u8]); 1] = [("9x9", include_bytes!("../../nets/9x9.safetensors"))];
+
 /// A Go program that teaches itself. Start with `kosumi run`.
 #[derive(Parser)]
 #[command(version, max_term_width = 100, after_help = help::with_models(help::KOSUMI))]
@@ -34,6 +37,7 @@ struct Cli {
 
 fn main() -> ExitCode {
     let Cli { command, shared, device } = Cli::parse_from(engine_flags::arguments());
+    kosumi_pipeline::built_in::offer(&NETS);
     kosumi_store::on_outage(|outage| {
         terminal::note(format_args!("warning: {outage}; it will be tried again for ten minutes"));
     });

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clap::{Args, value_parser};
 use kosumi_net::{Kernel, Weights};
-use kosumi_pipeline::{Config, Overrides, load_model};
+use kosumi_pipeline::{Config, Model, Overrides};
 use kosumi_player::Limit;
 use kosumi_rules::{Komi, Rules, Setup, Size};
 
@@ -71,8 +71,12 @@ impl Shared {
         kosumi_player::Options::new(rayon::current_num_threads(), self.seed())
     }
 
-    pub fn model(&self, name: &str) -> anyhow::Result<Weights> {
-        Ok(load_model(name, self.seed())?)
+    pub fn model(&self, name: &str) -> anyhow::Result<Model> {
+        Ok(Model::load(name, self.seed())?)
+    }
+
+    pub fn weights(&self, model: &str) -> anyhow::Result<Weights> {
+        Ok(self.model(model)?.weights()?)
     }
 
     /// Prints `json` or `text`, whichever was asked for.

@@ -46,7 +46,8 @@ impl Bench {
             self.visits.filter(|_| matches!(self.kind, Kind::Selfplay)),
             shared,
         )?;
-        let weights = shared.model(&self.model.unwrap_or(format!("random:{}", config.net.size)))?;
+        let weights =
+            shared.weights(&self.model.unwrap_or(format!("random:{}", config.net.size)))?;
         let (net, size) = (weights.architecture().to_string(), config.game.size.to_string());
         let (unit, measurement) = match self.kind {
             Kind::Infer => ("evaluations", bench::infer(weights, &config, self.seconds)?),

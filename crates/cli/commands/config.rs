@@ -7,7 +7,7 @@ use crate::options::{DEFAULT_PRESET, Shared};
 
 pub fn print(start: &Start, shared: &Shared) -> anyhow::Result<()> {
     let overrides = start.choices.overrides(shared)?;
-    let from = start.from.as_ref().map(|model| shared.model(model)).transpose()?;
+    let from = start.from.as_ref().map(|model| shared.weights(model)).transpose()?;
     let config = overrides.for_new_run(rayon::current_num_threads(), from.as_ref())?;
     // By way of text, which keeps 0.05 from becoming 0.05000000074.
     let json: Value = serde_json::from_str(&serde_json::to_string(&config)?)?;

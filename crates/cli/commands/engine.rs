@@ -9,12 +9,12 @@ use std::time::{Duration, SystemTime};
 use anyhow::Context;
 use kosumi_engine::{Analyst, Engine, Note, Options};
 use kosumi_net::Network;
-use kosumi_pipeline::device;
+use kosumi_pipeline::built_in;
 use kosumi_player::Player;
 use kosumi_rules::Size;
 
 use crate::engine_flags::EngineFlags;
-use crate::options::{Shared, Usage};
+use crate::options::Shared;
 use crate::terminal::note;
 
 pub fn gtp(flags: EngineFlags, shared: &Shared) -> anyhow::Result<()> {
@@ -41,10 +41,8 @@ fn parts(
 ) -> anyhow::Result<(Arc<dyn Network>, kosumi_player::Options, Options)> {
     let (mut options, mut search) =
         (Options::new(flags.game.setup(Size::NINETEEN)?), shared.search_options());
-    let missing =
-        || Usage("name the network with --model, or as `model` in the config file".into());
-    let weights = shared.model(flags.model.as_ref().ok_or_else(missing)?)?;
-    (options.trained_on, options.seed) = (weights.provenance.clone(), shared.seed());
+    let model = shared.model(flags.model.as_deref().unwrap_or(built_in::NAME))?;
+    (options.trained_on, options.seed) = (model.trained_on(), shared.seed());
     options.limit = flags.thinking.given();
     (options.resigns, options.varies) = (!flags.no_resign, !flags.no_variety);
     (options.ponders, options.setup.cleanup_phases) = (flags.ponder, flags.cleanup_phases);
@@ -53,7 +51,7 @@ fn parts(
     options.identity.1 = flags.reported_version.clone().unwrap_or(options.identity.1);
     search.tree_bytes =
         flags.tree_megabytes.map_or(search.tree_bytes, |size| (size as usize) << 20);
-    Ok((device::network(weights), search, options))
+    Ok((model.network(), search, options))
 }
 
 /// Shows warnings, and appends every note to the `log` if there is one.

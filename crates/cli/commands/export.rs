@@ -45,7 +45,7 @@ impl Export {
             ))
         };
         let (format, weights) =
-            (self.format.or(by_suffix).ok_or_else(unknown)?, shared.model(&self.model)?);
+            (self.format.or(by_suffix).ok_or_else(unknown)?, shared.weights(&self.model)?);
         let bytes = match format {
             Format::Kosumi => weights.to_bytes(),
             Format::Onnx => weights.to_onnx(),

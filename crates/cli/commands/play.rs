@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use kosumi_engine::{Console, Level, Options};
-use kosumi_pipeline::device;
+use kosumi_pipeline::built_in;
 use kosumi_player::Player;
 use kosumi_rules::{ByColor, Color, Game, Komi, Size};
 use kosumi_sgf::Tree;
@@ -16,7 +16,7 @@ use crate::terminal::say;
 #[derive(Args)]
 pub struct Play {
     /// The network that plays
-    #[arg(long)]
+    #[arg(long, default_value = built_in::NAME)]
     model: String,
     /// How hard it tries, from 1 (very weak) to 10 [default: 4, or 10 with --visits or --seconds]
     #[arg(long)]
@@ -46,10 +46,10 @@ impl Play {
         if options.setup.handicap > 0 && self.game.komi.is_none() {
             options.setup.komi = Komi::nearest(0.5);
         }
-        let weights = shared.model(&self.model)?;
+        let model = shared.model(&self.model)?;
         (options.limit, options.resigns) = (self.thinking.given(), !self.no_resign);
-        (options.trained_on, options.seed) = (weights.provenance.clone(), shared.seed());
-        let player = Player::new(&*device::network(weights), shared.search_options());
+        (options.trained_on, options.seed) = (model.trained_on(), shared.seed());
+        let player = Player::new(&*model.network(), shared.search_options());
         let level =
             self.level.unwrap_or(if options.limit.is_some() { Level::TOP } else { Level::EASY });
         let start = Game::new(options.setup);

@@ -43,7 +43,7 @@ impl Selfplay {
         self.positions.add_to(&mut overrides)?;
         let config = overrides.apply(&Config::default())?;
         let (weights, bar, began) =
-            (shared.model(&self.model)?, bar(self.games.into()), Instant::now());
+            (shared.weights(&self.model)?, bar(self.games.into()), Instant::now());
         let Made { games, rows, evaluations, .. } = stages::selfplay(
             weights,
             &config,

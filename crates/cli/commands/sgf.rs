@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use clap::{Args, Subcommand};
-use kosumi_pipeline::device;
+use kosumi_pipeline::built_in;
 use kosumi_player::{Player, referee};
 use kosumi_rules::{
     Color, Count, Ending, Game, Komi, Outcome, PointSet, Rules, Status, Tally, Verdict,
@@ -32,9 +32,9 @@ pub enum Sgf {
 pub struct Score {
     /// An SGF file
     file: PathBuf,
-    /// The network that judges which stones are dead [default: random endings, which judge worse]
-    #[arg(long)]
-    model: Option<String>,
+    /// The network that judges which stones are dead
+    #[arg(long, default_value = built_in::NAME)]
+    model: String,
     /// Say yourself which stones are dead: one of each chain, as in B3,Q16, or `none`
     #[arg(long, value_name = "POINTS")]
     dead: Option<Vec<String>>,
@@ -86,18 +86,12 @@ impl Sgf {
 impl Score {
     fn count_all(&self, shared: &Shared) -> anyhow::Result<Vec<(Value, String)>> {
         let records = kosumi_sgf::load(&self.file)?;
-        let options = shared.search_options();
-        let weights = self.model.as_deref().map(|name| shared.model(name)).transpose()?;
-        let mut player = weights.map(|weights| Player::new(&*device::network(weights), options));
-        if player.is_none() && self.dead.is_none() {
-            note(
-                "warning: with no --model, random endings decide which stones are dead; check them",
-            );
-        }
+        let network = shared.model(&self.model)?.network();
+        let mut player = Player::new(&*network, shared.search_options());
         let count = |(record, number): (Record, usize)| {
             let place = format!("{}: game {number}", self.file.display());
             let game = self.flags.game(record.clone(), &place)?;
-            let verdict = self.verdict(&game, player.as_mut()).context(place.clone())?;
+            let verdict = self.verdict(&game, &mut player).context(place.clone())?;
             if has_open_space(&game, verdict) {
                 note(format_args!(
                     "warning: {place}: the game seems unfinished; open space counts for nobody"
@@ -108,23 +102,22 @@ impl Score {
         records.into_iter().zip(1..).map(count).collect()
     }
 
-    fn verdict(&self, game: &Game, player: Option<&mut Player>) -> Result<Verdict, Usage> {
+    fn verdict(&self, game: &Game, player: &mut Player) -> Result<Verdict, Usage> {
         let stone = |name: &str| match game.size().parse_point(name) {
             Ok(point) if game.board().get(point).is_some() => Ok(point),
             Ok(_) => Err(Usage(format!("--dead: there is no stone on {name}"))),
             Err(cause) => Err(Usage(format!("--dead: {cause}"))),
         };
-        Ok(match (&self.dead, player) {
-            (Some(lists), _) => {
+        Ok(match &self.dead {
+            Some(lists) => {
                 let names = lists
                     .iter()
                     .flat_map(|list| list.split([',', ' ']))
                     .filter(|name| !name.is_empty() && !name.eq_ignore_ascii_case("none"));
                 referee::agreed(game, names.map(stone).collect::<Result<_, _>>()?)
             }
-            _ if !game.rules().removes_dead_stones() => referee::agreed(game, PointSet::EMPTY),
-            (None, Some(player)) => player.judge(game, self.visits),
-            (None, None) => referee::arbitrate(game, [PointSet::EMPTY, game.board().occupied()]),
+            None if !game.rules().removes_dead_stones() => referee::agreed(game, PointSet::EMPTY),
+            None => player.judge(game, self.visits),
         })
     }
 }

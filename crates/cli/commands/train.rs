@@ -32,7 +32,7 @@ impl Train {
     pub fn run(self, shared: &Shared) -> anyhow::Result<()> {
         let overrides = self.settings.overrides(&[], &GameFlags::default(), shared)?;
         let size = overrides.apply(&Config::default())?.net.size;
-        let weights = shared.model(&self.from.unwrap_or(format!("random:{size}")))?;
+        let weights = shared.weights(&self.from.unwrap_or(format!("random:{size}")))?;
         let config = overrides.apply(&Config::continuing(&weights))?;
         let (mut training, bar) = (Training::new(self.data, &self.out), bar(1));
         training.steps = self.steps.map(u64::from);

@@ -30,7 +30,7 @@ impl Buffer {
     }
 
     /// Sets the length and clears the contents.
-    pub fn zeroed(&mut self, len: usize) -> &mut [f32] {
+    pub(crate) fn zeroed(&mut self, len: usize) -> &mut [f32] {
         self.resized(len).fill(0.0);
         self
     }

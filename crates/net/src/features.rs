@@ -19,6 +19,7 @@ const LADDER_CACHE_ENTRIES: usize = 1 << 11;
 
 /// One position as the network sees it, from the side to move.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Features {
     /// For each point, in index order: bit `i` is plane `i`.
     pub planes: Vec<u32>,
@@ -28,7 +29,7 @@ pub struct Features {
 
 impl Features {
     /// The planes as `[plane][y][x]`, for a board of this `width`.
-    pub fn spatial(&self, width: usize) -> Array3<f32> {
+    pub(crate) fn spatial(&self, width: usize) -> Array3<f32> {
         let shape = (PLANES, self.planes.len() / width, width);
         Array3::from_shape_fn(shape, |(plane, y, x)| {
             (self.planes[y * width + x] >> plane & 1) as f32

@@ -28,6 +28,7 @@ pub struct Spec {
 
 /// A tensor's part in the network, which decides how it is initialised and optimised.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Role {
     /// Weights between two hidden layers.
     Hidden,
@@ -39,6 +40,7 @@ pub enum Role {
 
 /// A scale and a shift for each channel, before an activation.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Norm {
     /// `[channels]`.
     pub scale: Param,
@@ -48,6 +50,7 @@ pub struct Norm {
 
 /// A matrix and a bias.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Dense {
     /// `[in][out]`.
     pub weights: Param,
@@ -57,6 +60,7 @@ pub struct Dense {
 
 /// A convolution whose output is pooled over the board into a bias for other channels.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Pooling {
     /// Makes the channels to pool.
     pub conv: Param,
@@ -68,6 +72,7 @@ pub struct Pooling {
 
 /// `x + second(inner(first(x)))`, with a norm and an activation before each convolution.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Residual {
     /// Before `first`, and before the pooling convolution.
     pub first_norm: Norm,
@@ -85,6 +90,7 @@ pub struct Residual {
 
 /// The policy head.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Policy {
     /// From the trunk.
     pub conv: Param,
@@ -102,6 +108,7 @@ pub struct Policy {
 
 /// The value head.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Value {
     /// From the trunk.
     pub conv: Param,
@@ -119,6 +126,7 @@ pub struct Value {
 
 /// The outputs that only training uses.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Auxiliary {
     /// Beside [`Policy::points`].
     pub points: Param,

@@ -18,6 +18,7 @@
 
 mod architecture;
 mod batch;
+mod by_size;
 mod cpu;
 mod evaluation;
 mod features;
@@ -34,6 +35,7 @@ pub use architecture::{
     Activation, Architecture, ArchitectureError, Block, ErrorForm, PolicyHead, ValueHead,
 };
 pub use batch::{Evaluator, Inputs, Network, Outputs, RawValue, evaluate};
+pub use by_size::BySize;
 pub use cpu::CpuNetwork;
 pub use evaluation::{Evaluation, Value};
 pub use features::{Encoder, Features, GLOBALS, PLANES};

@@ -1,8 +1,10 @@
 //! Inputs, and weights on their way through files.
 
+use std::sync::Arc;
+
 use kosumi_net::{
-    Activation, Architecture, Block, CpuNetwork, Encoder, Features, Network, Query, Weights,
-    WeightsError, evaluate,
+    Activation, Architecture, Block, BySize, CpuNetwork, Encoder, Features, Inputs, Network,
+    Outputs, Query, Weights, WeightsError, evaluate,
 };
 use kosumi_rules::{Game, Rules, Setup, Size, Symmetry};
 
@@ -144,5 +146,27 @@ fn a_grown_net_computes_the_same_if_its_shape_has_room() {
     }
     for other in ["6x64+mish", "6x128+nested", "3x96", "8x32"] {
         assert!(grown("4x48", other).is_none(), "{other}");
+    }
+}
+
+#[test]
+fn each_board_goes_to_its_own_net_and_answers_keep_their_order() {
+    let [small, large] = [1, 2]
+        .map(|seed| Arc::new(CpuNetwork::new(Weights::random("1x16".parse().unwrap(), seed))));
+    let mut both = BySize::new(small.clone(), 9, large.clone()).evaluator();
+    let batches =
+        [("9x10", &large), ("9", &small), ("5", &small), ("19", &large)].map(|(size, net)| {
+            let game = Game::new(Setup::new(size.parse().unwrap(), Rules::CHINESE));
+            let mut inputs = Inputs::new(game.size());
+            inputs.push(&features(&game), Symmetry::IDENTITY);
+            both.submit(&inputs);
+            (inputs, net.evaluator())
+        });
+    for (inputs, mut own) in batches {
+        let (mut expected, mut found) = (Outputs::default(), Outputs::default());
+        own.submit(&inputs);
+        own.collect(&mut expected);
+        both.collect(&mut found);
+        assert_eq!(found.policy_logits, expected.policy_logits, "{}", inputs.size());
     }
 }

@@ -18,6 +18,7 @@
 //! ```
 
 pub mod bench;
+pub mod built_in;
 mod clock;
 mod config;
 pub mod device;
@@ -56,7 +57,7 @@ pub use health::Warning;
 pub use history::History;
 pub use lessons::Lesson;
 pub use metrics::{Challenge, GateResult, Growth, Metrics, RatingMatch};
-pub use model::load_model;
+pub use model::Model;
 pub use origin::Origin;
 pub use plan::{Plan, Work};
 pub use player::Terms;

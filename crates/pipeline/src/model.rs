@@ -1,17 +1,67 @@
 //! The ways to name a network.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use kosumi_net::{Architecture, Weights};
+use kosumi_net::{Architecture, BySize, Network, Provenance, Weights};
 use kosumi_store::{Store, is_url};
 
 use crate::layout::{NETS, STATE};
-use crate::{Error, State};
+use crate::{Error, State, built_in, device};
 
-/// Loads a model: a run's folder (its best net; `FOLDER@latest` and `FOLDER@12` name others), the
-/// output of `train`, a checkpoint, a weights file of Kosumi's or KataGo's, or `random:4x48`, whose
-/// weights the `seed` fixes.
-pub fn load_model(name: &str, seed: u64) -> Result<Weights, Error> {
+/// What a model's name stands for: one net, or the [built-in](built_in) ones together.
+#[derive(Clone, Debug)]
+pub struct Model {
+    name: String,
+    /// At least one. Those for small boards come first.
+    nets: Vec<Weights>,
+}
+
+impl Model {
+    /// Loads a run's folder (its best net; `FOLDER@latest` and `FOLDER@12` name others), the output
+    /// of `train`, a checkpoint, a weights file of Kosumi's or KataGo's, `builtin`, `builtin:NAME`,
+    /// or `random:4x48`, whose weights the `seed` fixes.
+    pub fn load(name: &str, seed: u64) -> Result<Model, Error> {
+        let nets = built_in::find(name).unwrap_or_else(|| Ok(vec![load_one(name, seed)?]))?;
+        Ok(Model { name: name.into(), nets })
+    }
+
+    /// Its one net. Fails if it has several.
+    pub fn weights(mut self) -> Result<Weights, Error> {
+        let several = || format!("it is more than one net; choose {}", built_in::choices());
+        let last = self.nets.pop().filter(|_| self.nets.is_empty());
+        last.ok_or_else(|| Error::file(&self.name, several()))
+    }
+
+    /// The boards and the rules that any of its nets was trained on.
+    pub fn trained_on(&self) -> Provenance {
+        let mut all = self.nets[0].provenance.clone();
+        for net in &self.nets[1..] {
+            all.sizes.extend(&net.provenance.sizes);
+            all.rules.extend(&net.provenance.rules);
+        }
+        all
+    }
+
+    /// Ready to play. A board goes to the first net that was trained on one as large, or else to
+    /// the last.
+    pub fn network(mut self) -> Arc<dyn Network> {
+        let last = device::network(self.nets.pop().expect("a model has a net"));
+        self.nets.into_iter().rfold(last, |large, small| {
+            let sides = small.provenance.sizes.iter().map(|size| size.width().max(size.height()));
+            let longest = sides.max().unwrap_or(0);
+            Arc::new(BySize::new(device::network(small), longest, large))
+        })
+    }
+
+    /// Changes if any weight does.
+    pub(crate) fn checksum(&self) -> u32 {
+        let numbers = self.nets.iter().flat_map(Weights::tensors).flatten();
+        numbers.fold(0, |sum, number| crc32c::crc32c_append(sum, &number.to_le_bytes()))
+    }
+}
+
+fn load_one(name: &str, seed: u64) -> Result<Weights, Error> {
     if let Some(size) = name.strip_prefix("random:") {
         let architecture: Architecture = size.parse().map_err(|cause| Error::file(name, cause))?;
         return Ok(Weights::random(architecture, seed));
@@ -26,7 +76,7 @@ pub fn load_model(name: &str, seed: u64) -> Result<Weights, Error> {
         _ => {
             return Err(Error::file(
                 path,
-                "no such file or folder; a model is a run's folder, a weights file, or random:4x48",
+                "no such file or folder; a model is a run's folder, a weights file, builtin, or random:4x48",
             ));
         }
     };

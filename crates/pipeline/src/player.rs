@@ -8,7 +8,7 @@ use kosumi_player::Limit;
 use kosumi_store::Store;
 
 use crate::model::kept_nets;
-use crate::{Error, device, load_model};
+use crate::{Error, Model};
 
 /// How players play, unless their names say otherwise.
 #[derive(Clone, Copy, Debug)]
@@ -28,7 +28,7 @@ impl Terms {
         Terms { limit, resign: false, patience: Duration::from_secs(120) }
     }
 
-    /// The player of this `name`: `random`, `gtp:COMMAND LINE`, or a [model](load_model) that may be
+    /// The player of this `name`: `random`, `gtp:COMMAND LINE`, or a [`Model`] that may be
     /// followed by `,visits=N` and `,seconds=S`. The `seed` fixes the weights of a random one.
     pub fn contestant(&self, name: &str, seed: u64) -> Result<Contestant, Error> {
         Ok(self.identified(name, seed)?.0)
@@ -43,15 +43,14 @@ impl Terms {
             return Ok((Contestant::program(command_line, self.patience)?, name.into()));
         }
         let (model, own) = split_limit(name)?;
-        let (weights, limit) = (load_model(model, seed)?, own.unwrap_or(self.limit));
-        let numbers = weights.tensors().iter().flatten();
-        let checksum = numbers.fold(0, |sum, x| crc32c::crc32c_append(sum, &x.to_le_bytes()));
+        let (model, limit) = (Model::load(model, seed)?, own.unwrap_or(self.limit));
+        let checksum = model.checksum();
         let visits = (limit.visits < u32::MAX).then(|| format!(", {} visits", limit.visits));
         let time = limit.time.map(|time| format!(", {} seconds", time.as_secs_f64()));
         let parts = [visits, time, self.resign.then(|| ", resigning".into())];
         let identity =
             format!("net {checksum:08x}{}", String::from_iter(parts.into_iter().flatten()));
-        let contestant = Contestant::network(name, device::network(weights), limit);
+        let contestant = Contestant::network(name, model.network(), limit);
         Ok((if self.resign { contestant.resigning() } else { contestant }, identity))
     }
 }

@@ -37,7 +37,7 @@ impl fmt::Display for Rival {
 pub struct Rating {
     /// Its generation.
     pub net: u32,
-    /// The anchor that is closest to it in strength, or else the first net.
+    /// The anchor that is closest to it in strength and not unbeaten, or else the first net.
     pub against: Rival,
     /// Its advantage over that.
     #[serde(flatten)]
@@ -129,14 +129,26 @@ impl Ladder {
             .collect()
     }
 
+    /// Whether `rival` is an anchor that has won all of its games, so that nothing says how far
+    /// ahead it is.
+    pub fn is_unbeaten_anchor(&self, rival: &Rival) -> bool {
+        let own = self.matches.iter().filter(|([_, second], _)| self.players[*second] == *rival);
+        let mut scores = own.map(|(_, score)| score).peekable();
+        matches!(rival, Rival::Anchor(_))
+            && scores.peek().is_some()
+            && scores.all(|score| score.losses == score.games())
+    }
+
     /// Of the newest net.
     pub fn rating(&self) -> Rating {
         let others = self.against(self.newest());
         let distance = |(rival, elo): &(&Rival, &Elo)| match rival {
+            Rival::Anchor(_) if self.is_unbeaten_anchor(rival) => (2, elo.elo.abs() as u32),
             Rival::Anchor(_) => (0, elo.elo.abs() as u32),
             Rival::Net(generation) => (1, *generation),
         };
-        let (against, theirs) = others.iter().min_by_key(distance).expect("a match has players");
+        let rivals = others.iter().filter(|(rival, _)| *rival != self.newest());
+        let (against, theirs) = rivals.min_by_key(distance).expect("a match has two players");
         let elo = Elo { elo: -theirs.elo, low: -theirs.high, high: -theirs.low };
         Rating { net: self.net, against: against.clone(), elo }
     }
@@ -145,13 +157,30 @@ impl Ladder {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{GateResult, Metrics};
+    use crate::{GateResult, Metrics, RatingMatch};
 
     fn after(wins: u32, losses: u32) -> String {
         let (mut history, mut gate) = (History::default(), GateResult::default());
         (gate.score.wins, gate.score.losses) = (wins, losses);
         history.add(&mut Metrics { generation: 1, gate: Some(gate), ..Metrics::default() });
         history.rating().unwrap().to_string()
+    }
+
+    #[test]
+    fn an_anchor_is_the_measure_only_once_it_has_lost_a_game() {
+        let played = |name: &str, wins, losses| {
+            let mut score = Score::default();
+            (score.wins, score.losses) = (wins, losses);
+            RatingMatch { rival: Rival::Anchor(name.into()), score, seconds: 1.0 }
+        };
+        let measure = |matches| {
+            let mut history = History::default();
+            history.add(&mut Metrics { generation: 1, matches, ..Metrics::default() });
+            history.rating().unwrap().against.to_string()
+        };
+        assert_eq!(measure(vec![played("weak", 99, 1), played("strong", 0, 2)]), "weak");
+        assert_eq!(measure(vec![played("weak", 99, 1), played("strong", 1, 3)]), "strong");
+        assert_eq!(measure(vec![played("strong", 0, 2)]), "strong");
     }
 
     #[test]

@@ -74,7 +74,7 @@ impl Size {
     /// The longest side.
     pub const MAX_SIDE: usize = 19;
     /// The most points on a board.
-    pub const MAX_AREA: usize = Size::MAX_SIDE * Size::MAX_SIDE;
+    pub(crate) const MAX_AREA: usize = Size::MAX_SIDE * Size::MAX_SIDE;
     /// 9x9.
     pub const NINE: Size = Size { width: 9, height: 9 };
     /// 19x19.

@@ -35,7 +35,7 @@ impl Board {
 
     /// The parts of `areas.held` that owe nothing to a seki: they touch no neutral point and have
     /// no stone in atari.
-    pub fn independently_alive(&self, areas: &Areas) -> ByColor<PointSet> {
+    pub(crate) fn independently_alive(&self, areas: &Areas) -> ByColor<PointSet> {
         let neutral = self.size().all() - areas.held.black - areas.held.white;
         let (beside_neutral, in_atari) = (self.around(neutral), self.liberties().one);
         ByColor::from_fn(|color| {

@@ -199,7 +199,7 @@ impl Rules {
     }
 
     /// The points that White gets for a handicap of `stones`.
-    pub fn handicap_points(self, stones: usize) -> usize {
+    pub(crate) fn handicap_points(self, stones: usize) -> usize {
         match self.handicap_bonus {
             HandicapBonus::PerStone if stones >= 2 => stones,
             HandicapBonus::PerExtraStone => stones.saturating_sub(1),
@@ -213,7 +213,7 @@ impl Rules {
     }
 
     /// Every field with its value, spelled as KataGo spells them.
-    pub fn fields(self) -> impl Iterator<Item = (&'static str, &'static str)> {
+    pub(crate) fn fields(self) -> impl Iterator<Item = (&'static str, &'static str)> {
         FIELDS.into_iter().zip([
             spell(&KO_RULES, self.ko),
             spell(&SCORINGS, self.scoring),

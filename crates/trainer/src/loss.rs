@@ -51,7 +51,7 @@ impl Heads {
     }
 
     /// The numbers, in the order of the fields.
-    pub fn to_array(self) -> [f32; 7] {
+    pub(crate) fn to_array(self) -> [f32; 7] {
         let Heads {
             policy,
             opponent_policy,

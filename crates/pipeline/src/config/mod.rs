@@ -242,7 +242,10 @@ impl Default for Config {
                 max_pairs: 50,
                 rollback_after: 2,
             },
-            rating: RatingSettings { share: 0.03, anchors: vec!["random".into(), "gnugo".into()] },
+            rating: RatingSettings {
+                share: 0.03,
+                anchors: ["random", "gnugo", "builtin"].map(String::from).into(),
+            },
         }
     }
 }

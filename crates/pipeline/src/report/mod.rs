@@ -61,6 +61,7 @@ fn ratings(history: &History) -> Option<Value> {
     let (current, mut nets, mut anchors) = (ladder.rating(), Vec::new(), Vec::new());
     for (rival, elo) in ladder.against(&current.against) {
         match rival {
+            _ if ladder.is_unbeaten_anchor(&rival) && rival != current.against => {}
             Rival::Anchor(name) => anchors.push(json!({"name": name, "elo": elo})),
             Rival::Net(net) => {
                 let made = history.generations().iter().find(|metrics| metrics.generation == net);

@@ -10,7 +10,7 @@ use kosumi_rules::Scoring;
 use super::Run;
 use crate::positions::describe;
 use crate::rating::Ladder;
-use crate::{Config, Error, Event, Metrics, Phase, RatingMatch, Rival, Terms};
+use crate::{Config, Error, Event, Metrics, Model, Phase, RatingMatch, Rival, Terms, built_in};
 
 /// The most games against one opponent at a time.
 const MOST_GAMES: u32 = 40;
@@ -31,6 +31,12 @@ pub(super) fn summon(config: &Config, listener: &dyn Fn(Event)) -> Result<Vec<Co
                 Some(player) => terms.contestant(&player, 0).map(|found| found.named("GNU Go")),
                 None => continue,
             },
+            built_in::NAME if built_in::offered().is_empty() => continue,
+            // Another release may carry other nets, whose results must not be pooled with these.
+            built_in::NAME => Model::load(name, 0).map(|model| {
+                let name = format!("built-in {:04x}", model.checksum() >> 16);
+                Contestant::network(name, model.network(), terms.limit)
+            }),
             _ => terms.contestant(name, 0),
         };
         match anchor.and_then(|anchor| Ok(anchor.check(&setup).map(|()| anchor)?)) {
@@ -55,7 +61,8 @@ fn gnu_go(config: &Config) -> Option<String> {
         Scoring::Area => "--chinese-rules --capture-all-dead",
         Scoring::Territory => "--japanese-rules",
     };
-    Some(format!("gtp:{} --mode gtp --level 10 {rules}", shlex::try_quote(file.to_str()?).ok()?))
+    let file = file.to_str()?.replace(std::path::MAIN_SEPARATOR, "/");
+    Some(format!("gtp:{} --mode gtp --level 10 {rules}", shlex::try_quote(&file).ok()?))
 }
 
 impl Run<'_> {
@@ -93,7 +100,9 @@ impl Run<'_> {
             }
             self.report(Phase::Rating, self.done(metrics, 1.0));
             // The length is fixed beforehand, so that the results cannot choose it.
-            let rounds = if round > 0.0 { (slice / round).max(1.0) as u32 } else { 1 };
+            // Until an anchor drops a game, one round is enough to see that it is still far ahead.
+            let is_open = round > 0.0 && !self.is_unbeaten(rival);
+            let rounds = if is_open { (slice / round).max(1.0) as u32 } else { 1 };
             let most = rounds.saturating_mul(games_in_a_round()).min(MOST_GAMES);
             let seed = self.seed(Phase::Rating).wrapping_add((index as u64) << 24);
             let played = self.arena(most, seed)?.play([new, contestant], |&score| {
@@ -140,6 +149,10 @@ impl Run<'_> {
         }
         rivals.sort_by_key(|(_, contestant)| contestant.is_program());
         rivals
+    }
+
+    fn is_unbeaten(&self, rival: &Rival) -> bool {
+        Ladder::of(&self.history).is_some_and(|ladder| ladder.is_unbeaten_anchor(rival))
     }
 
     /// What a pair of games on every thread took against the like of this `rival`, the last time.

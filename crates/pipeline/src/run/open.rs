@@ -12,7 +12,7 @@ use crate::clock::Clock;
 use crate::layout::{CHECKPOINTS, CONFIG, KINDS, NETS, STATE};
 use crate::model::load_file;
 use crate::workers::Inbox;
-use crate::{Config, Error, Event, History, Metrics, Origin, Overrides, State, device, load_model};
+use crate::{Config, Error, Event, History, Metrics, Model, Origin, Overrides, State, device};
 
 impl<'a> Run<'a> {
     /// Resumes the run in `folder`, with `overrides` applied to its settings. If the folder is
@@ -116,7 +116,8 @@ fn beginning(
             format!("not a run, and not empty: it holds {stranger}; choose another folder"),
         ));
     }
-    let weights = load_model(from.unwrap_or(&format!("random:{}", asked.net.size)), seed.into())?;
+    let untrained = format!("random:{}", asked.net.size);
+    let weights = Model::load(from.unwrap_or(&untrained), seed.into())?.weights()?;
     let mut config = overrides.for_new_run(threads, Some(&weights))?;
     config.run.seed = Some(seed);
     config.load_positions(&|_| {})?;

@@ -40,7 +40,7 @@ impl Findings {
     }
 
     /// With the columns `kind`, `name`, `elo`, `elo_low`, `elo_high` and `games`.
-    pub fn to_csv(&self) -> String {
+    pub(crate) fn to_csv(&self) -> String {
         let mut csv = format!("kind,{CSV_COLUMNS}\n");
         for (kind, _, lines) in self.sections() {
             lines.iter().for_each(|line| csv += &format!("{kind},{}", csv_line(line)));

@@ -242,7 +242,7 @@ impl Game {
     }
 
     /// Who took the button.
-    pub fn button_holder(&self) -> Option<Color> {
+    pub(crate) fn button_holder(&self) -> Option<Color> {
         match self.now().button {
             Button::Taken(color) => Some(color),
             _ => None,

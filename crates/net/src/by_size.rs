@@ -1,0 +1,53 @@
+//! Several networks as one, each for the boards that it knows best.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use crate::{Evaluator, Inputs, Network, Outputs};
+
+/// Sends each batch to one of two networks, by the size of its boards.
+pub struct BySize {
+    longest_side: usize,
+    networks: [Arc<dyn Network>; 2],
+}
+
+impl BySize {
+    /// With `small` for boards that have no side above `longest_side`, and `large` for the others.
+    pub fn new(small: Arc<dyn Network>, longest_side: usize, large: Arc<dyn Network>) -> BySize {
+        BySize { longest_side, networks: [small, large] }
+    }
+}
+
+impl Network for BySize {
+    fn evaluator(&self) -> Box<dyn Evaluator> {
+        Box::new(Switch {
+            longest_side: self.longest_side,
+            evaluators: self.networks.each_ref().map(|network| network.evaluator()),
+            asked: VecDeque::new(),
+        })
+    }
+
+    fn device_batch(&self) -> Option<usize> {
+        self.networks[0].device_batch()
+    }
+}
+
+struct Switch {
+    longest_side: usize,
+    evaluators: [Box<dyn Evaluator>; 2],
+    /// Which of them has each batch that is yet to be collected.
+    asked: VecDeque<usize>,
+}
+
+impl Evaluator for Switch {
+    fn submit(&mut self, inputs: &Inputs) {
+        let side = inputs.size().width().max(inputs.size().height());
+        let chosen = usize::from(side > self.longest_side);
+        self.evaluators[chosen].submit(inputs);
+        self.asked.push_back(chosen);
+    }
+
+    fn collect(&mut self, into: &mut Outputs) {
+        self.evaluators[self.asked.pop_front().expect("a batch was submitted")].collect(into);
+    }
+}

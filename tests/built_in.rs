@@ -1,0 +1,57 @@
+//! The nets inside the binary.
+
+mod common;
+
+use common::{Folder, assert_fails, fed, files_in, in_repository, json, typed};
+use serde_json::Value;
+
+#[test]
+fn they_beat_random_play_on_small_and_large_boards() {
+    for game in ["--size 7", "--size 9 --rules japanese", "--size 9x13", "--size 13"] {
+        let line = format!("eval builtin random --games 4 --visits 4 --seed 1 --threads 1 {game}");
+        let score: Value =
+            serde_json::from_slice(&typed(&line).arg("--json").output().unwrap().stdout).unwrap();
+        assert_eq!(score["wins"], 4, "{game}");
+    }
+}
+
+#[test]
+fn every_command_that_plays_needs_no_model() {
+    let folder = Folder::new();
+    let said = |line: &str, input: &str| {
+        let done = fed(typed(line), input);
+        let messages = String::from_utf8(done.stderr).unwrap();
+        assert!(done.status.success() && !messages.contains("warning"), "{line}: {messages}");
+        String::from_utf8(done.stdout).unwrap()
+    };
+    let reply = said("gtp --size 9 --rules japanese --visits 8", "genmove b\n");
+    assert!(reply.starts_with("= ") && !reply.contains("pass"), "{reply}");
+    let query = r#"{"id":"a","moves":[],"rules":"chinese","boardXSize":9,"boardYSize":9}"#;
+    assert!(said("analysis --visits 8", query).contains("moveInfos"));
+    said(&format!("play --sgf {}", folder.path("game.sgf")), "E5\n");
+    assert_eq!(json(words!["sgf", "info", folder.path("game.sgf")])[0]["moves"], 2);
+}
+
+#[test]
+fn each_has_a_name_and_together_they_are_small() {
+    let (folder, mut bytes) = (Folder::new(), 0);
+    for file in files_in(&in_repository("nets"), ".safetensors") {
+        let name = format!("builtin:{}", file.file_stem().unwrap().display());
+        json(words!["export", name, "--out", folder.path("net.safetensors")]);
+        let exported = std::fs::read(folder.path("net.safetensors")).unwrap();
+        assert!(exported == std::fs::read(file).unwrap(), "{name}");
+        bytes += exported.len();
+    }
+    assert!(bytes <= 6_000_000, "{bytes}");
+    assert_fails(words!["gtp", "--model", "builtin:8x8"], 1, &["builtin:8x8", "builtin:9x9"]);
+}
+
+#[test]
+fn a_run_plays_them_but_is_not_rated_by_them_while_it_loses_every_game() {
+    let folder = Folder::new();
+    assert!(json(words!["config"])["rating"]["anchors"].to_string().contains("builtin"));
+    let status = folder.run("run", r#"--generations 1 --size 9 --set rating.anchors=["builtin"]"#);
+    let metrics = std::fs::read_to_string(folder.path("run/metrics/000001.jsonl")).unwrap();
+    assert!(metrics.contains("built-in "), "{metrics}");
+    assert!(!status["rating"]["against"].to_string().contains("built-in"), "{status}");
+}
