@@ -28,9 +28,9 @@ def margin(result: str | None) -> float | None:
     return 0 if (result or "").lower() in ["0", "draw", "jigo"] else None
 
 
-def errors(visits: int, file: Path) -> list[float]:
+def errors(model: str, visits: int, file: Path) -> list[float]:
     """By how many points Kosumi and KataGo miss the recorded result."""
-    game = first_game("score", file, "--model", NET, "--visits", visits, "--threads", 1, "--seed", 1)
+    game = first_game("score", file, "--model", model, "--visits", visits, "--threads", 1, "--seed", 1)
     settings = f"defaultBoardSize={game['width']},maxVisits={visits},preventCleanupPhase=true"
     config = ["-config", ROOT / "tests/oracle.cfg", "-override-config", settings]
     with Engine([KATAGO, "gtp", "-model", NET, *config]) as katago:
@@ -44,6 +44,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--sizes", type=int, nargs="+", default=[9, 13, 19])
+    parser.add_argument("--model", default=str(NET), help="Kosumi's net; KataGo keeps g170e-b10c128")
     parser.add_argument("--visits", type=int, default=100)
     parser.add_argument("--jobs", type=int, default=2)
     arguments = parser.parse_args()
@@ -52,7 +53,7 @@ def main() -> None:
     files = [file for file in counted if games[file]["width"] in arguments.sizes]
     totals: Counter[str] = Counter()
     with ThreadPoolExecutor(arguments.jobs) as pool:
-        for file, missed in zip(files, pool.map(partial(errors, arguments.visits), files)):
+        for file, missed in zip(files, pool.map(partial(errors, arguments.model, arguments.visits), files)):
             print(file.name, *missed, flush=True)
             for name, points in zip(["Kosumi", "KataGo"], missed):
                 totals.update({f"{name}, exact": points == 0, f"{name}, within a point": points <= 1})

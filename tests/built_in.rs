@@ -24,12 +24,31 @@ fn every_command_that_plays_needs_no_model() {
         assert!(done.status.success() && !messages.contains("warning"), "{line}: {messages}");
         String::from_utf8(done.stdout).unwrap()
     };
-    let reply = said("gtp --size 9 --rules japanese --visits 8", "genmove b\n");
-    assert!(reply.starts_with("= ") && !reply.contains("pass"), "{reply}");
+    for game in ["--size 9 --rules japanese", "--size 13", "--size 19 --rules japanese"] {
+        let reply = said(&format!("gtp {game} --visits 8"), "genmove b\n");
+        assert!(reply.starts_with("= ") && !reply.contains("pass"), "{game}: {reply}");
+    }
     let query = r#"{"id":"a","moves":[],"rules":"chinese","boardXSize":9,"boardYSize":9}"#;
     assert!(said("analysis --visits 8", query).contains("moveInfos"));
     said(&format!("play --sgf {}", folder.path("game.sgf")), "E5\n");
     assert_eq!(json(words!["sgf", "info", folder.path("game.sgf")])[0]["moves"], 2);
+}
+
+#[test]
+fn the_board_chooses_the_net() {
+    for (width, height, chosen, other) in
+        [(9, 9, "9x9", "general"), (5, 7, "9x9", "general"), (9, 10, "general", "9x9")]
+    {
+        let board = format!(r#""boardXSize":{width},"boardYSize":{height}"#);
+        let query = format!(r#"{{"id":"a","moves":[],"rules":"chinese",{board}}}"#);
+        let view = |model: &str| {
+            let line = format!("analysis --model {model} --visits 1 --seed 1 --threads 1");
+            let reply: Value = serde_json::from_slice(&fed(typed(&line), &query).stdout).unwrap();
+            reply["rootInfo"]["scoreLead"].as_f64().unwrap()
+        };
+        assert_eq!(view("builtin"), view(&format!("builtin:{chosen}")), "{board}");
+        assert_ne!(view("builtin"), view(&format!("builtin:{other}")), "{board}");
+    }
 }
 
 #[test]
@@ -44,6 +63,8 @@ fn each_has_a_name_and_together_they_are_small() {
     }
     assert!(bytes <= 6_000_000, "{bytes}");
     assert_fails(words!["gtp", "--model", "builtin:8x8"], 1, &["builtin:8x8", "builtin:9x9"]);
+    let causes = ["more than one net", "builtin:9x9 or builtin:general"];
+    assert_fails(words!["export", "builtin", "--out", folder.path("both.onnx")], 1, &causes);
 }
 
 #[test]

@@ -21,7 +21,10 @@ use crate::options::Shared;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// The built-in nets. `docs/nets.md` says how they were made.
-const NETS: [(&str, &[u8]); 1] = [("9x9", include_bytes!("../../nets/9x9.safetensors"))];
+const NETS: [(&str, &[u8]); 2] = [
+    ("9x9", include_bytes!("../../nets/9x9.safetensors")),
+    ("general", include_bytes!("../../nets/general.safetensors")),
+];
 
 /// A Go program that teaches itself. Start with `kosumi run`.
 #[derive(Parser)]
