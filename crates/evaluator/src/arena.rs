@@ -18,7 +18,7 @@ const GAMES_ON_A_DEVICE: usize = 64;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Arena {
-    /// How a game begins.
+    /// How a game begins. It ends at two passes, with no clean-up phases, and is adjudicated.
     pub setup: Setup,
     /// Where some pairs begin instead, with no random moves.
     pub positions: Positions,
@@ -126,9 +126,9 @@ impl Arena {
         let chosen = self.positions.draw(&mut rng);
         let mut opening =
             chosen.unwrap_or_else(|| game::opening(self.setup, self.opening_moves, &mut rng));
-        // Other programs know nothing of clean-up phases.
-        let has_program = contestants.iter().any(|contestant| contestant.is_program());
-        opening.set_cleanup_phases(self.setup.cleanup_phases && !has_program);
+        // Other programs know nothing of clean-up phases, and neither does a record. A net that
+        // searches little may also pass through them, and leave dead stones to be counted as alive.
+        opening.set_cleanup_phases(false);
         let setup = *opening.setup();
 
         let mut reports = Vec::new();

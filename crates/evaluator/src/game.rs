@@ -1,7 +1,7 @@
 //! One game of a match, from its opening to an agreed result.
 
 use kosumi_player::referee;
-use kosumi_rules::{ByColor, Color, Count, Ending, Game, Move, Outcome, Phase, Setup};
+use kosumi_rules::{ByColor, Color, Count, Ending, Game, Move, Outcome, Setup};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IteratorRandom;
 
@@ -65,7 +65,7 @@ fn finish(game: &mut Game, seats: &mut ByColor<&mut dyn Seat>) -> Result<Outcome
     if game.ending() == Some(Ending::Cycle) {
         return Ok(Outcome::NoResult);
     }
-    if game.phase() != Phase::Main || game.areas().settled() == game.size().all() {
+    if game.areas().settled() == game.size().all() {
         return Ok(game.score());
     }
     // A player with no opinion leaves every stone to the referee.
