@@ -27,8 +27,15 @@ fn settings() {
         assert_fails(words!["run", "--dir", run, "--set", setting], 2, &phrases);
     }
     assert_fails(words!["run", "smok", "--dir", run], 2, &["smok", "smoke"]);
+    assert_fails(words!["run", folder.path(), "--dir", run], 2, &["a folder", "run --dir"]);
     assert_fails(words!["run", "--minutes", "-1", "--dir", run], 2, &["above 0"]);
     assert!(!run.exists());
+}
+
+#[test]
+fn a_name_of_the_wrong_kind() {
+    assert_fails(words!["eval", "random", "gnugo"], 1, &["gnugo: no such file", "gtp:gnugo"]);
+    assert_fails(words!["sgf", "info", in_repository("docs")], 1, &["docs: it is a folder"]);
 }
 
 #[test]

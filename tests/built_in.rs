@@ -24,7 +24,12 @@ fn every_command_that_plays_needs_no_model() {
         assert!(done.status.success() && !messages.contains("warning"), "{line}: {messages}");
         String::from_utf8(done.stdout).unwrap()
     };
-    for game in ["--size 9 --rules japanese", "--size 13", "--size 19 --rules japanese"] {
+    for game in [
+        "--size 9 --rules japanese",
+        "--size 13 --rules chinese-kgs",
+        "--size 13",
+        "--size 19 --rules japanese",
+    ] {
         let reply = said(&format!("gtp {game} --visits 8"), "genmove b\n");
         assert!(reply.starts_with("= ") && !reply.contains("pass"), "{game}: {reply}");
     }
@@ -49,6 +54,51 @@ fn the_board_chooses_the_net() {
         assert_eq!(view("builtin"), view(&format!("builtin:{chosen}")), "{board}");
         assert_ne!(view("builtin"), view(&format!("builtin:{other}")), "{board}");
     }
+}
+
+#[test]
+fn only_a_rule_that_they_have_never_met_brings_a_warning() {
+    let done = fed(typed("gtp --size 9 --visits 1 --rules aga-button"), "genmove b\ngenmove w\n");
+    let messages = String::from_utf8(done.stderr).unwrap();
+    assert_eq!(messages.matches("not trained on aga-button").count(), 1, "{messages}");
+}
+
+#[test]
+fn a_run_starts_from_the_net_for_its_largest_board() {
+    let folder = Folder::new();
+    for (number, (boards, chosen)) in
+        [("--size 9", "9x9"), ("--size 13", "general"), ("--set mix.sizes=[9,11]", "general")]
+            .into_iter()
+            .enumerate()
+    {
+        let run = folder.path(&number.to_string());
+        let line = format!("run --prepare --from builtin {boards} --dir");
+        assert!(typed(&line).arg(&run).output().unwrap().status.success(), "{boards}");
+        let numbers = |model: &str| {
+            let weights = kosumi_pipeline::Model::load(model, 0).unwrap().weights().unwrap();
+            weights.tensors().iter().flatten().copied().collect::<Vec<f32>>()
+        };
+        let distance = |name: &str| {
+            let file = in_repository(&format!("nets/{name}.safetensors"));
+            let pairs = numbers(&run).into_iter().zip(numbers(file.to_str().unwrap()));
+            pairs.map(|(ours, theirs)| (ours - theirs).abs()).fold(0.0, f32::max)
+        };
+        for name in ["9x9", "general"] {
+            assert_eq!(distance(name) < 1e-3, name == chosen, "{boards}: {name}");
+        }
+    }
+}
+
+#[test]
+fn a_territory_match_has_the_results_that_its_records_are_counted_to() {
+    let folder = Folder::new();
+    let file = folder.path("games.sgf");
+    let line = "eval builtin builtin --rules japanese --games 10 --visits 16 --seed 1 --sgf";
+    assert!(typed(line).arg(&file).output().unwrap().status.success());
+    let games =
+        json(words!["sgf", "score", file, "--visits", "16", "--seed", "1", "--threads", "1"]);
+    let agreed = |game: &&Value| game["result"] == game["recorded_result"];
+    assert!(games.as_array().unwrap().iter().filter(agreed).count() >= 8, "{games}");
 }
 
 #[test]

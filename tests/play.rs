@@ -50,6 +50,12 @@ fn resigning_a_handicap_game_brings_advice() {
 }
 
 #[test]
+fn a_handicap_of_one_is_the_first_move_without_komi() {
+    let (_, record) = play("random:1x16", "--handicap 1", "resign\n");
+    assert_eq!((record.board.occupied().len(), record.komi), (0, Some(0.5)));
+}
+
+#[test]
 #[ignore = "needs KataGo's nets"]
 fn the_count_can_be_disputed_or_left_to_play_on() {
     let (net, flags) =

@@ -34,7 +34,7 @@ fn a_variant_that_cannot_learn_is_found_worse_and_a_sweep_can_be_added_to() {
     assert_fails(
         &sweep(folder.path(), "--rows 9000 --vary train.rate=1e-9"),
         1,
-        &["base-1", "9000"],
+        &["`base-1` began with `run.rows=8000` and would now have `run.rows=9000`;"],
     );
 }
 

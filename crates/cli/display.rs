@@ -2,10 +2,10 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use kosumi_pipeline::{Challenge, Event, Growth, History, Metrics, Phase};
 
-use crate::terminal::{bar, clock_time, note};
+use crate::terminal::{clock_time, note};
 
 pub struct Display {
     bar: ProgressBar,
@@ -25,7 +25,8 @@ struct Panel {
 impl Display {
     pub fn new() -> Display {
         let style = ProgressStyle::with_template("{bar:20} {percent:>3}% {msg}");
-        Display { bar: bar(1000).with_style(style.expect("it is valid")), panel: Mutex::default() }
+        let bar = ProgressBar::new(1000).with_style(style.expect("it is valid"));
+        Display { bar: bar.with_finish(ProgressFinish::AndClear), panel: Mutex::default() }
     }
 
     /// Begins from what a run has done before.

@@ -3,7 +3,7 @@
 pub const KOSUMI: &str = "Examples:
   kosumi run                      learns 9x9 for 30 minutes, in runs/001
   kosumi play --model runs/001    a game against the result
-  kosumi play                     a game against the built-in net
+  kosumi play                     a game against a built-in net
   kosumi help run                 every flag of a command";
 
 pub const RUN: &str = "Examples:
@@ -62,7 +62,7 @@ pub const TRAIN: &str = "Examples:
 
 pub const EXPORT: &str = "Examples:
   kosumi export runs/001 --out net.bin.gz
-  kosumi export runs/001 --out net.onnx";
+  kosumi export builtin:general --out net.onnx";
 
 pub const FEATURES: &str = "Examples:
   kosumi features game.sgf --out game.npz";
@@ -78,6 +78,7 @@ pub const COMPLETIONS: &str = "Examples:
 pub fn with_models(examples: &str) -> String {
     format!(
         "A MODEL is a run's folder (its best net; DIR@latest and DIR@12 name others), a checkpoint, \
-        a weights file of Kosumi's or KataGo's, builtin, or random:4x48.\n\n{examples}"
+        a weights file of Kosumi's or KataGo's, random:4x48, or builtin, which is builtin:9x9 on \
+        boards that fit in 9x9 and builtin:general on others.\n\n{examples}"
     )
 }

@@ -6,6 +6,7 @@ mod display;
 mod engine_flags;
 mod help;
 mod options;
+mod progress;
 mod terminal;
 
 use std::process::ExitCode;

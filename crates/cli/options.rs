@@ -10,7 +10,7 @@ use kosumi_pipeline::{Config, Model, Overrides};
 use kosumi_player::Limit;
 use kosumi_rules::{Komi, Rules, Setup, Size};
 
-use crate::terminal::say;
+use crate::terminal::{quoted, say};
 
 pub const DEFAULT_PRESET: &str = include_str!("../../configs/9x9.toml");
 const PRESETS: [(&str, &str); 7] = [
@@ -183,6 +183,10 @@ impl Settings {
 pub fn add_preset(overrides: &mut Overrides, name: &str) -> anyhow::Result<()> {
     match PRESETS.iter().find(|(preset, _)| *preset == name) {
         Some((_, text)) => Ok(overrides.add_toml(&format!("preset {name}"), text)?),
+        None if Path::new(name).is_dir() => {
+            let advice = format!("to go on with a run, write `kosumi run --dir {}`", quoted(name));
+            Err(Usage(format!("`{name}` is a folder, not a preset or a file; {advice}")).into())
+        }
         None if Path::new(name).exists() => Ok(overrides.add_file(Path::new(name))?),
         None => {
             let known = PRESETS.map(|(preset, _)| preset).join(", ");

@@ -1,4 +1,4 @@
-//! Results to stdout; progress and warnings to stderr; Ctrl-C.
+//! Results to stdout; warnings to stderr; Ctrl-C.
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -6,7 +6,6 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressStyle};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 /// Prints a result. Unlike `println!`, it does not panic when the reader has gone.
@@ -17,13 +16,6 @@ pub fn say(text: impl Display) -> anyhow::Result<()> {
 /// Prints to stderr, if anyone is there.
 pub fn note(text: impl Display) {
     _ = writeln!(io::stderr(), "{text}");
-}
-
-/// A bar of `len` steps, which shows only on a terminal.
-pub fn bar(len: u64) -> ProgressBar {
-    let style = ProgressStyle::with_template("{bar:30} {percent:>3}% {wide_msg}")
-        .expect("the template is valid");
-    ProgressBar::new(len).with_style(style).with_finish(indicatif::ProgressFinish::AndClear)
 }
 
 /// A flag that Ctrl-C or SIGTERM sets. A second one ends the process at once. SIGHUP is left
@@ -48,6 +40,12 @@ pub fn stop_flag() -> anyhow::Result<&'static AtomicBool> {
         }
     });
     Ok(&STOP)
+}
+
+/// As "1 loss" or "2 losses".
+pub fn counted(amount: impl Display, one: &str, many: &str) -> String {
+    let amount = amount.to_string();
+    format!("{amount} {}", if amount == "1" { one } else { many })
 }
 
 /// As `1:02:03`.

@@ -7,6 +7,7 @@ use kosumi_pipeline::{bench, device};
 use serde_json::json;
 
 use crate::options::{GameFlags, Settings, Shared, count, seconds};
+use crate::terminal::counted;
 
 #[derive(Args)]
 pub struct Bench {
@@ -46,8 +47,8 @@ impl Bench {
             self.visits.filter(|_| matches!(self.kind, Kind::Selfplay)),
             shared,
         )?;
-        let weights =
-            shared.weights(&self.model.unwrap_or(format!("random:{}", config.net.size)))?;
+        let model = self.model.unwrap_or(format!("random:{}", config.net.size));
+        let weights = shared.model(&model)?.weights_for(&config);
         let (net, size) = (weights.architecture().to_string(), config.game.size.to_string());
         let (unit, measurement) = match self.kind {
             Kind::Infer => ("evaluations", bench::infer(weights, &config, self.seconds)?),
@@ -66,7 +67,8 @@ impl Bench {
             "kernel": kernel, "threads": threads, "net": net, "size": size,
         });
         let mut text = format!(
-            "{per_second:.0} {unit} a second: {net} on {size}, {threads} threads, {kernel}"
+            "{per_second:.0} {unit} a second: {net} on {size}, {}, {kernel}",
+            counted(threads, "thread", "threads")
         );
         if let Some(evaluations) = measurement.evaluations.map(rate) {
             json["evaluations_per_second"] = json!(evaluations);

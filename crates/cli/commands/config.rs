@@ -7,8 +7,12 @@ use crate::options::{DEFAULT_PRESET, Shared};
 
 pub fn print(start: &Start, shared: &Shared) -> anyhow::Result<()> {
     let overrides = start.choices.overrides(shared)?;
-    let from = start.from.as_ref().map(|model| shared.weights(model)).transpose()?;
-    let config = overrides.for_new_run(rayon::current_num_threads(), from.as_ref())?;
+    let threads = rayon::current_num_threads();
+    let mut config = overrides.for_new_run(threads, None)?;
+    if let Some(model) = &start.from {
+        let weights = shared.model(model)?.weights_for(&config);
+        config = overrides.for_new_run(threads, Some(&weights))?;
+    }
     // By way of text, which keeps 0.05 from becoming 0.05000000074.
     let json: Value = serde_json::from_str(&serde_json::to_string(&config)?)?;
     let text = explained(&json);

@@ -13,7 +13,8 @@ use kosumi_rules::Size;
 use serde_json::{Value, json};
 
 use crate::options::{GameFlags, PositionFlags, Shared, Thinking, Usage, count, seconds};
-use crate::terminal::{bar, note, stop_flag};
+use crate::progress::bar;
+use crate::terminal::{counted, note, stop_flag};
 
 #[derive(Args)]
 pub struct Eval {
@@ -117,8 +118,9 @@ impl Eval {
             "no_results": no_results, "forfeits": forfeits, "pairs": pairs,
             "elo": elo.elo, "elo_low": elo.low, "elo_high": elo.high,
         });
-        let mut text =
-            format!("{first} against {second}: {wins} wins, {losses} losses, {draws} draws");
+        let results = [(wins, "win", "wins"), (losses, "loss", "losses"), (draws, "draw", "draws")];
+        let results = results.map(|(count, one, many)| counted(count, one, many));
+        let mut text = format!("{first} against {second}: {}", results.join(", "));
         for (count, kind) in [(no_results, "with no result"), (forfeits, "by forfeit")] {
             if count > 0 {
                 text += &format!(" ({count} {kind})");

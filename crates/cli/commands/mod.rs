@@ -62,7 +62,7 @@ pub enum Command {
     /// Play games against itself, into rows and records
     #[command(after_help = help::with_models(help::SELFPLAY))]
     Selfplay(selfplay::Selfplay),
-    /// Train a network on folders of rows
+    /// Train a network on self-play's rows, or on SGF records
     #[command(after_help = help::with_models(help::TRAIN))]
     Train(train::Train),
     /// Write a model's weights to one file

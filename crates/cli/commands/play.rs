@@ -43,7 +43,8 @@ fn color(name: &str) -> Result<Color, &'static str> {
 impl Play {
     pub fn run(self, shared: &Shared) -> anyhow::Result<()> {
         let mut options = Options::new(self.game.setup(Size::NINE)?);
-        if options.setup.handicap > 0 && self.game.komi.is_none() {
+        // A handicap of one is the first move, with no komi to pay for it.
+        if self.game.handicap > Some(0) && self.game.komi.is_none() {
             options.setup.komi = Komi::nearest(0.5);
         }
         let model = shared.model(&self.model)?;

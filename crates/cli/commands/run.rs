@@ -7,7 +7,7 @@ use kosumi_pipeline::{Budget, Config, Error, Event, Overrides, State, device, wr
 
 use crate::display::Display;
 use crate::options::{GameFlags, PositionFlags, Settings, Shared, count, positive};
-use crate::terminal::{note, quoted, stop_flag};
+use crate::terminal::{counted, note, quoted, stop_flag};
 
 #[derive(Args)]
 pub struct Run {
@@ -140,15 +140,13 @@ fn introduction(folder: &Path, config: &Config, net: &str, state: &State) -> Str
         (left.evaluations, "evaluation"),
     ];
     let finite = bounds.iter().filter(|(amount, _)| amount.is_finite());
-    let counted = |amount: f64, unit: &str| {
-        format!("{amount} {unit}{}", if amount == 1.0 { "" } else { "s" })
-    };
-    let bounds: Vec<_> = finite.map(|&(amount, unit)| counted(amount, unit)).collect();
+    let bounds: Vec<_> =
+        finite.map(|&(amount, unit)| counted(amount, unit, &format!("{unit}s"))).collect();
     format!(
         "{} a {net} net on {} in {folder}, on {}{}, for {}.\nCtrl-C stops it, and `kosumi run --dir {}` goes on.",
         if state.generation == 0 { "Training" } else { "Resuming" },
         games(config),
-        counted(rayon::current_num_threads() as f64, "thread"),
+        counted(rayon::current_num_threads(), "thread", "threads"),
         device::gpu().map_or(String::new(), |gpu| format!(" and {gpu}")),
         if bounds.is_empty() { "as long as you like".into() } else { bounds.join(" or ") },
         quoted(&folder),

@@ -9,7 +9,8 @@ use kosumi_pipeline::stages::{self, Made};
 use serde_json::json;
 
 use crate::options::{GameFlags, PositionFlags, Settings, Shared, count};
-use crate::terminal::{bar, note, stop_flag};
+use crate::progress::bar;
+use crate::terminal::{note, stop_flag};
 
 #[derive(Args)]
 pub struct Selfplay {
@@ -42,8 +43,11 @@ impl Selfplay {
         overrides.set_by_flag("--visits", "selfplay.visits", self.visits)?;
         self.positions.add_to(&mut overrides)?;
         let config = overrides.apply(&Config::default())?;
-        let (weights, bar, began) =
-            (shared.weights(&self.model)?, bar(self.games.into()), Instant::now());
+        let (weights, bar, began) = (
+            shared.model(&self.model)?.weights_for(&config),
+            bar(self.games.into()),
+            Instant::now(),
+        );
         let Made { games, rows, evaluations, .. } = stages::selfplay(
             weights,
             &config,

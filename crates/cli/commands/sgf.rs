@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 
 use crate::help;
 use crate::options::{Shared, Usage, count};
+use crate::progress::bar;
 use crate::terminal::note;
 
 #[derive(Subcommand)]
@@ -88,14 +89,16 @@ impl Score {
         let records = kosumi_sgf::load(&self.file)?;
         let network = shared.model(&self.model)?.network();
         let mut player = Player::new(&*network, shared.search_options());
+        let bar = bar(records.len() as u64);
         let count = |(record, number): (Record, usize)| {
             let place = format!("{}: game {number}", self.file.display());
-            let game = self.flags.game(record.clone(), &place)?;
+            let game = bar.suspend(|| self.flags.game(record.clone(), &place))?;
+            bar.set_message(format!("judging game {number}"));
             let verdict = self.verdict(&game, &mut player).context(place.clone())?;
+            bar.inc(1);
             if has_open_space(&game, verdict) {
-                note(format_args!(
-                    "warning: {place}: the game seems unfinished; open space counts for nobody"
-                ));
+                let warning = "the game seems unfinished; open space counts for nobody";
+                bar.suspend(|| note(format_args!("warning: {place}: {warning}")));
             }
             Ok(reckoning(&record, number, &game, verdict))
         };

@@ -11,7 +11,8 @@ use serde_json::{Value, json};
 
 use super::run::Choices;
 use crate::options::{Shared, Usage, add_preset, count};
-use crate::terminal::{bar, note, stop_flag};
+use crate::progress::bar;
+use crate::terminal::{note, stop_flag};
 
 const MAX_VARIANTS: usize = 200;
 

@@ -8,7 +8,8 @@ use kosumi_pipeline::stages::{Accuracy, Census, TrainEvent, Trained, Training};
 use serde_json::json;
 
 use crate::options::{GameFlags, Settings, Shared};
-use crate::terminal::{bar, note, stop_flag};
+use crate::progress::bar;
+use crate::terminal::{counted, note, stop_flag};
 
 #[derive(Args)]
 pub struct Train {
@@ -49,7 +50,10 @@ impl Train {
         let Census { games, rows, unfinished, damaged, .. } = census;
         let [first_loss, last_loss] = [first, last].map(|losses| losses.total(config.train.loss));
         let mut text = format!(
-            "{steps} steps on {rows} rows of {games} games took the loss from {first_loss:.3} to {last_loss:.3}; the net is {}",
+            "{} on {} of {} took the loss from {first_loss:.3} to {last_loss:.3}; the net is {}",
+            counted(steps, "step", "steps"),
+            counted(rows, "row", "rows"),
+            counted(games, "game", "games"),
             file.display()
         );
         if unfinished + damaged > 0 {

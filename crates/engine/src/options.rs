@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use kosumi_net::Provenance;
 use kosumi_player::Limit;
-use kosumi_rules::{Game, Setup};
+use kosumi_rules::{Game, Rules, Setup};
 
 /// How an engine behaves.
 #[derive(Clone, Debug)]
@@ -71,15 +71,26 @@ impl Options {
     /// Warnings for whatever in `game` is new to the network, which it then takes as known.
     pub(crate) fn novelties(&mut self, game: &Game) -> Vec<String> {
         let Provenance { sizes, rules, .. } = &mut self.trained_on;
-        let warnings =
-            [novelty(sizes, game.size(), "boards"), novelty(rules, game.rules(), "rules")];
-        warnings.into_iter().flatten().collect()
+        let (size, met) = (game.size(), game.rules());
+        let warnings = [
+            (!sizes.contains(&size)).then(|| novelty(sizes, size, "boards")),
+            (!covers(rules, met)).then(|| novelty(rules, met, "rules")),
+        ];
+        warnings.into_iter().flatten().flatten().collect()
     }
 }
 
+/// Whether each rule that a network is told of is, in some `known` set, as it is in the one `met`.
+fn covers(known: &[Rules], met: Rules) -> bool {
+    known.iter().any(|rules| rules.ko == met.ko)
+        && known.iter().any(|rules| (rules.scoring, rules.tax) == (met.scoring, met.tax))
+        && known.iter().any(|rules| rules.suicide == met.suicide)
+        && known.iter().any(|rules| rules.button == met.button)
+}
+
 /// A net from elsewhere does not say what it knows, and gets no warning.
-fn novelty<T: PartialEq + ToString>(known: &mut Vec<T>, met: T, kind: &str) -> Option<String> {
-    (!known.is_empty() && !known.contains(&met)).then(|| {
+fn novelty<T: ToString>(known: &mut Vec<T>, met: T, kind: &str) -> Option<String> {
+    (!known.is_empty()).then(|| {
         let warning =
             format!("the net was not trained on {} {kind}, and may play badly", met.to_string());
         known.push(met);

@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use kosumi_net::{Architecture, BySize, Network, Provenance, Weights};
+use kosumi_rules::Size;
 use kosumi_store::{Store, is_url};
 
 use crate::layout::{NETS, STATE};
-use crate::{Error, State, built_in, device};
+use crate::{Config, Error, State, built_in, device};
 
 /// What a model's name stands for: one net, or the [built-in](built_in) ones together.
 #[derive(Clone, Debug)]
@@ -33,6 +34,13 @@ impl Model {
         last.ok_or_else(|| Error::file(&self.name, several()))
     }
 
+    /// The net that plays on the largest board of this `config`.
+    pub fn weights_for(mut self, config: &Config) -> Weights {
+        let side = longest_side(config.mix.sizes.choices().chain([config.game.size]));
+        let fits = self.nets.iter().position(|net| longest_known_side(net) >= side);
+        self.nets.swap_remove(fits.unwrap_or(self.nets.len() - 1))
+    }
+
     /// The boards and the rules that any of its nets was trained on.
     pub fn trained_on(&self) -> Provenance {
         let mut all = self.nets[0].provenance.clone();
@@ -48,8 +56,7 @@ impl Model {
     pub fn network(mut self) -> Arc<dyn Network> {
         let last = device::network(self.nets.pop().expect("a model has a net"));
         self.nets.into_iter().rfold(last, |large, small| {
-            let sides = small.provenance.sizes.iter().map(|size| size.width().max(size.height()));
-            let longest = sides.max().unwrap_or(0);
+            let longest = longest_known_side(&small);
             Arc::new(BySize::new(device::network(small), longest, large))
         })
     }
@@ -59,6 +66,14 @@ impl Model {
         let numbers = self.nets.iter().flat_map(Weights::tensors).flatten();
         numbers.fold(0, |sum, number| crc32c::crc32c_append(sum, &number.to_le_bytes()))
     }
+}
+
+fn longest_side(sizes: impl Iterator<Item = Size>) -> usize {
+    sizes.map(|size| size.width().max(size.height())).max().unwrap_or(0)
+}
+
+fn longest_known_side(net: &Weights) -> usize {
+    longest_side(net.provenance.sizes.iter().copied())
 }
 
 fn load_one(name: &str, seed: u64) -> Result<Weights, Error> {
@@ -74,10 +89,8 @@ fn load_one(name: &str, seed: u64) -> Result<Weights, Error> {
             net_in(Path::new(folder), which)?
         }
         _ => {
-            return Err(Error::file(
-                path,
-                "no such file or folder; a model is a run's folder, a weights file, builtin, or random:4x48",
-            ));
+            let models = "a run's folder, a weights file, builtin, or random:4x48";
+            return Err(Error::file(path, format!("no such file or folder; a model is {models}")));
         }
     };
     load_file(&file)

@@ -43,7 +43,7 @@ impl Terms {
             return Ok((Contestant::program(command_line, self.patience)?, name.into()));
         }
         let (model, own) = split_limit(name)?;
-        let (model, limit) = (Model::load(model, seed)?, own.unwrap_or(self.limit));
+        let (model, limit) = (load(model, seed)?, own.unwrap_or(self.limit));
         let checksum = model.checksum();
         let visits = (limit.visits < u32::MAX).then(|| format!(", {} visits", limit.visits));
         let time = limit.time.map(|time| format!(", {} seconds", time.as_secs_f64()));
@@ -53,6 +53,17 @@ impl Terms {
         let contestant = Contestant::network(name, model.network(), limit);
         Ok((if self.resign { contestant.resigning() } else { contestant }, identity))
     }
+}
+
+/// As [`Model::load`], but a name that leads nowhere may have been meant as a program.
+fn load(model: &str, seed: u64) -> Result<Model, Error> {
+    let players = "a model, random, or a program, as in 'gtp:gnugo --mode gtp'";
+    Model::load(model, seed).map_err(|error| {
+        match model.contains(['@', ':']) || Path::new(model).exists() {
+            true => error,
+            false => Error::file(model, format!("no such file or folder; a player is {players}")),
+        }
+    })
 }
 
 /// A name for each net that a run has kept, if this `name` is `FOLDER@all`.

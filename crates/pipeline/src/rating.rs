@@ -52,7 +52,10 @@ impl Rating {
         let sides = [("least", low, high - elo), ("most", high, elo - low)];
         let is_open =
             |&(_, end, reach): &(_, f64, f64)| reach > OPEN_REACH.max(2.0 * (elo - end).abs());
-        sides.into_iter().find(is_open).map(|(side, end, _)| format!("at {side} {end:+.0}"))
+        sides
+            .into_iter()
+            .find(is_open)
+            .map(|(side, end, _)| format!("at {side} {:+}", end.round() + 0.0))
     }
 }
 

@@ -19,6 +19,8 @@ pub(crate) fn markdown(heading: &str, lines: &[Finding]) -> String {
     let mut table = format!("| {heading:width$} |   Elo |   95% interval | Games |\n");
     table += &format!("|-{:-<width$}-|------:|---------------:|------:|", "");
     for (name, Finding { elo: Elo { elo, low, high }, games, .. }) in names.zip(lines) {
+        // Adding zero turns -0 into 0.
+        let [elo, low, high] = [elo, low, high].map(|elo| elo.round() + 0.0);
         table +=
             &format!("\n| {name:width$} | {elo:+5.0} | {low:+5.0} to {high:+5.0} | {games:5} |");
     }

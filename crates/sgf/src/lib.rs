@@ -60,6 +60,9 @@ pub fn load_each(path: &Path) -> Vec<Result<Record, SgfError>> {
 }
 
 fn contents(path: &Path) -> Result<Vec<u8>, SgfError> {
+    if path.is_dir() {
+        return Err(SgfError::of_file("it is a folder; name one of the SGF files in it"));
+    }
     let (file, mut bytes) = (std::fs::File::open(path).map_err(SgfError::of_file)?, Vec::new());
     let limit = MAX_FILE_BYTES as u64;
     if file.metadata().map_err(SgfError::of_file)?.len() > limit

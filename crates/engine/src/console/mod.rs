@@ -146,10 +146,10 @@ impl Console {
                 "resign" => return Ok(Next::End(Outcome::Resignation { winner: !self.human })),
                 "undo" | "u" if self.take_back() => return Ok(Next::Play),
                 "undo" | "u" => "You have no move to take back.".into(),
-                "hint" => {
-                    let best = self.player.choose(&self.game, Limit::visits(200));
-                    format!("Kosumi would play {}.", size.move_name(best))
-                }
+                "hint" => match self.player.choose(&self.game, Limit::visits(200)) {
+                    Move::Pass => "Kosumi would pass.".into(),
+                    best => format!("Kosumi would play {}.", size.move_name(best)),
+                },
                 "" | "help" | "?" => HELP.into(),
                 text => {
                     match size.parse_move(&text.replace(' ', "")).map(|mv| self.game.play(mv)) {

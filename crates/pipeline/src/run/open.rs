@@ -117,7 +117,7 @@ fn beginning(
         ));
     }
     let untrained = format!("random:{}", asked.net.size);
-    let weights = Model::load(from.unwrap_or(&untrained), seed.into())?.weights()?;
+    let weights = Model::load(from.unwrap_or(&untrained), seed.into())?.weights_for(&asked);
     let mut config = overrides.for_new_run(threads, Some(&weights))?;
     config.run.seed = Some(seed);
     config.load_positions(&|_| {})?;

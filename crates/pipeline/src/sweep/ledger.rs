@@ -40,8 +40,9 @@ impl Ledger {
         if *entered == settings {
             return Ok(());
         }
+        let (before, now) = (only_in(entered, &settings), only_in(&settings, entered));
         let cause = format!(
-            "run `{name}` began with `{entered}` and would now have `{settings}`; repeat the first command, or choose another folder"
+            "run `{name}` began with {before} and would now have {now}; repeat the first command, or choose another folder"
         );
         Err(Error::file(store.path(FILE), cause))
     }
@@ -51,4 +52,11 @@ impl Ledger {
         let on_terms = self.matches.entry(terms.to_owned()).or_default();
         on_terms.entry(first.to_owned()).or_default().entry(second.to_owned()).or_default()
     }
+}
+
+/// The words of these `settings` that the `others` lack, for a message.
+fn only_in(settings: &str, others: &str) -> String {
+    let others: Vec<_> = others.split(' ').collect();
+    let words: Vec<_> = settings.split(' ').filter(|word| !others.contains(word)).collect();
+    if words.is_empty() { "other settings".into() } else { format!("`{}`", words.join(" ")) }
 }

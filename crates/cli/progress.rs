@@ -1,0 +1,53 @@
+//! How far a long command has come: a bar on a terminal, and a line each minute in a job's log.
+
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle, WeakProgressBar};
+
+use crate::terminal::{clock_time, note};
+
+/// A bar of `len` steps on stderr.
+pub fn bar(len: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template("{bar:30} {percent:>3}% {wide_msg}")
+        .expect("the template is valid");
+    let bar = ProgressBar::new(len).with_style(style).with_finish(ProgressFinish::AndClear);
+    if bar.is_hidden() {
+        let bar = bar.downgrade();
+        std::thread::spawn(move || {
+            for line in lines(bar, Duration::from_secs(60)) {
+                note(line);
+            }
+        });
+    }
+    bar
+}
+
+/// What the bar would show after each `pause`, until it is finished or dropped.
+fn lines(bar: WeakProgressBar, pause: Duration) -> impl Iterator<Item = String> {
+    std::iter::from_fn(move || {
+        std::thread::sleep(pause);
+        let bar = bar.upgrade().filter(|bar| !bar.is_finished())?;
+        let percent = 100 * bar.position() / bar.length().unwrap_or(0).max(1);
+        let time = clock_time(bar.elapsed().as_secs_f64());
+        Some(format!("{time} {percent:>3}% {}", bar.message()).trim_end().to_owned())
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_log_follows_the_bar_until_its_end() {
+        let bar = ProgressBar::hidden();
+        let mut log = lines(bar.downgrade(), Duration::ZERO);
+        bar.set_length(0);
+        assert!(log.next().unwrap().ends_with("   0%"));
+        bar.set_length(8);
+        bar.set_position(2);
+        bar.set_message("1/2 for a against b");
+        assert!(log.next().unwrap().ends_with("  25% 1/2 for a against b"));
+        bar.finish_and_clear();
+        assert_eq!(log.next(), None);
+    }
+}
