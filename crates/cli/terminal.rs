@@ -43,9 +43,10 @@ pub fn stop_flag() -> anyhow::Result<&'static AtomicBool> {
 }
 
 /// As "1 loss" or "2 losses".
-pub fn counted(amount: impl Display, one: &str, many: &str) -> String {
+pub fn counted(amount: impl Display, noun: &str) -> String {
     let amount = amount.to_string();
-    format!("{amount} {}", if amount == "1" { one } else { many })
+    let plural = if noun.ends_with('s') { "es" } else { "s" };
+    format!("{amount} {noun}{}", if amount == "1" { "" } else { plural })
 }
 
 /// As `1:02:03`.

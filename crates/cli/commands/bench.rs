@@ -68,7 +68,7 @@ impl Bench {
         });
         let mut text = format!(
             "{per_second:.0} {unit} a second: {net} on {size}, {}, {kernel}",
-            counted(threads, "thread", "threads")
+            counted(threads, "thread")
         );
         if let Some(evaluations) = measurement.evaluations.map(rate) {
             json["evaluations_per_second"] = json!(evaluations);

@@ -118,8 +118,7 @@ impl Eval {
             "no_results": no_results, "forfeits": forfeits, "pairs": pairs,
             "elo": elo.elo, "elo_low": elo.low, "elo_high": elo.high,
         });
-        let results = [(wins, "win", "wins"), (losses, "loss", "losses"), (draws, "draw", "draws")];
-        let results = results.map(|(count, one, many)| counted(count, one, many));
+        let results = [counted(wins, "win"), counted(losses, "loss"), counted(draws, "draw")];
         let mut text = format!("{first} against {second}: {}", results.join(", "));
         for (count, kind) in [(no_results, "with no result"), (forfeits, "by forfeit")] {
             if count > 0 {

@@ -140,13 +140,12 @@ fn introduction(folder: &Path, config: &Config, net: &str, state: &State) -> Str
         (left.evaluations, "evaluation"),
     ];
     let finite = bounds.iter().filter(|(amount, _)| amount.is_finite());
-    let bounds: Vec<_> =
-        finite.map(|&(amount, unit)| counted(amount, unit, &format!("{unit}s"))).collect();
+    let bounds: Vec<_> = finite.map(|&(amount, unit)| counted(amount, unit)).collect();
     format!(
         "{} a {net} net on {} in {folder}, on {}{}, for {}.\nCtrl-C stops it, and `kosumi run --dir {}` goes on.",
         if state.generation == 0 { "Training" } else { "Resuming" },
         games(config),
-        counted(rayon::current_num_threads(), "thread", "threads"),
+        counted(rayon::current_num_threads(), "thread"),
         device::gpu().map_or(String::new(), |gpu| format!(" and {gpu}")),
         if bounds.is_empty() { "as long as you like".into() } else { bounds.join(" or ") },
         quoted(&folder),

@@ -51,9 +51,9 @@ impl Train {
         let [first_loss, last_loss] = [first, last].map(|losses| losses.total(config.train.loss));
         let mut text = format!(
             "{} on {} of {} took the loss from {first_loss:.3} to {last_loss:.3}; the net is {}",
-            counted(steps, "step", "steps"),
-            counted(rows, "row", "rows"),
-            counted(games, "game", "games"),
+            counted(steps, "step"),
+            counted(rows, "row"),
+            counted(games, "game"),
             file.display()
         );
         if unfinished + damaged > 0 {

@@ -72,11 +72,8 @@ impl Options {
     pub(crate) fn novelties(&mut self, game: &Game) -> Vec<String> {
         let Provenance { sizes, rules, .. } = &mut self.trained_on;
         let (size, met) = (game.size(), game.rules());
-        let warnings = [
-            (!sizes.contains(&size)).then(|| novelty(sizes, size, "boards")),
-            (!covers(rules, met)).then(|| novelty(rules, met, "rules")),
-        ];
-        warnings.into_iter().flatten().flatten().collect()
+        let board = novelty(!sizes.contains(&size), sizes, size, "boards");
+        board.into_iter().chain(novelty(!covers(rules, met), rules, met, "rules")).collect()
     }
 }
 
@@ -89,8 +86,8 @@ fn covers(known: &[Rules], met: Rules) -> bool {
 }
 
 /// A net from elsewhere does not say what it knows, and gets no warning.
-fn novelty<T: ToString>(known: &mut Vec<T>, met: T, kind: &str) -> Option<String> {
-    (!known.is_empty()).then(|| {
+fn novelty<T: ToString>(is_new: bool, known: &mut Vec<T>, met: T, kind: &str) -> Option<String> {
+    (is_new && !known.is_empty()).then(|| {
         let warning =
             format!("the net was not trained on {} {kind}, and may play badly", met.to_string());
         known.push(met);

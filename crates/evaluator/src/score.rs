@@ -36,11 +36,19 @@ pub struct Elo {
     pub high: f64,
 }
 
+impl Elo {
+    /// In whole points, as it is shown.
+    pub fn rounded(self) -> Elo {
+        // Adding zero turns -0 into 0.
+        let [elo, low, high] = [self.elo, self.low, self.high].map(|elo| elo.round() + 0.0);
+        Elo { elo, low, high }
+    }
+}
+
 /// As `+35 Elo (95% interval -10 to +80)`.
 impl std::fmt::Display for Elo {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        // Adding zero turns -0 into 0.
-        let [elo, low, high] = [self.elo, self.low, self.high].map(|elo| elo.round() + 0.0);
+        let Elo { elo, low, high } = self.rounded();
         write!(f, "{elo:+} Elo (95% interval {low:+} to {high:+})")
     }
 }

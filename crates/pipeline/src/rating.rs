@@ -48,14 +48,11 @@ impl Rating {
     /// As "at least +390", if clean sweeps leave the interval open on one side. The estimate then
     /// comes from the prior, and not from the games.
     pub(crate) fn bound(&self) -> Option<String> {
-        let Elo { elo, low, high } = self.elo;
+        let Elo { elo, low, high } = self.elo.rounded();
         let sides = [("least", low, high - elo), ("most", high, elo - low)];
         let is_open =
             |&(_, end, reach): &(_, f64, f64)| reach > OPEN_REACH.max(2.0 * (elo - end).abs());
-        sides
-            .into_iter()
-            .find(is_open)
-            .map(|(side, end, _)| format!("at {side} {:+}", end.round() + 0.0))
+        sides.into_iter().find(is_open).map(|(side, end, _)| format!("at {side} {end:+}"))
     }
 }
 

@@ -18,9 +18,8 @@ pub(crate) fn markdown(heading: &str, lines: &[Finding]) -> String {
     let width = names.clone().map(|name| name.len()).fold(heading.len(), usize::max);
     let mut table = format!("| {heading:width$} |   Elo |   95% interval | Games |\n");
     table += &format!("|-{:-<width$}-|------:|---------------:|------:|", "");
-    for (name, Finding { elo: Elo { elo, low, high }, games, .. }) in names.zip(lines) {
-        // Adding zero turns -0 into 0.
-        let [elo, low, high] = [elo, low, high].map(|elo| elo.round() + 0.0);
+    for (name, Finding { elo, games, .. }) in names.zip(lines) {
+        let Elo { elo, low, high } = elo.rounded();
         table +=
             &format!("\n| {name:width$} | {elo:+5.0} | {low:+5.0} to {high:+5.0} | {games:5} |");
     }
