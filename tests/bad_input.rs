@@ -45,7 +45,9 @@ fn config_files() {
     for (text, phrase) in [
         ("[train]\n\nbach = 3", "unknown key `train.bach`"),
         ("[train]\n\nbatch = ", "mine.toml"),
-        ("\n\nformat_version = 2", "upgrade"),
+        ("\n\nformat_version = 3", "upgrade"),
+        ("[train]\n\nbatch = { 0 = 8, 1_000 = 0 }", "`train.batch` cannot be 0 from 1000 on"),
+        ("[game]\n\nrules = { 0 = 'aga' }", "cannot follow a schedule"),
     ] {
         std::fs::write(&file, text).unwrap();
         assert_fails(words!["config", file], 2, &["mine.toml, line 3", phrase]);

@@ -115,11 +115,26 @@ fn the_default_preset_spells_out_the_defaults() {
 fn config_explains_every_setting_and_reads_back_the_same() {
     let folder = Folder::new();
     let anchors = r#"rating.anchors=["gtp:a \"b\" # c"]"#;
-    let command = words!["config", "alphazero", "--set", anchors, "--komi", "5.5", "--seed", "3"];
+    let rates = "train.rate={0=0.01,2000000=1,300000=0.05}";
+    let command = words![
+        "config",
+        "alphazero",
+        "--set",
+        anchors,
+        "--set",
+        rates,
+        "--komi",
+        "5.5",
+        "--seed",
+        "3"
+    ];
     let listing = String::from_utf8(output(command).stdout).unwrap();
     std::fs::write(folder.path("mine.toml"), listing.replace('\n', "\r\n")).unwrap();
     let settings = json(command);
     assert_eq!(json(words!["config", folder.path("mine.toml")]), settings);
+
+    assert!(listing.contains("rate = { 0 = 0.01, 300000 = 0.05, 2000000 = 1.0 }"), "{listing}");
+    assert_eq!(settings["train"]["rate"]["300000"], 0.05);
 
     let mut tables = vec![&settings];
     while let Some(table) = tables.pop() {
@@ -128,7 +143,8 @@ fn config_explains_every_setting_and_reads_back_the_same() {
                 line.trim_start_matches("# ").starts_with(&format!("{key} = "))
                     && line.contains(" # ")
             };
-            match value.is_object() {
+            let is_schedule = value.get("0").is_some();
+            match value.is_object() && !is_schedule {
                 true => tables.push(value),
                 false => {
                     assert!(key == "format_version" || listing.lines().any(is_explained), "{key}")

@@ -77,6 +77,44 @@ fn killed_training_goes_on_to_the_very_net_of_one_that_was_left_alone() {
 }
 
 #[test]
+fn the_held_out_test_is_on_the_same_rows_whatever_the_seed_and_the_steps() {
+    let folder = Folder::new();
+    result(selfplay(&folder, "o", "--size 5 --visits 2 --games 80"));
+    // The net does not move, so its losses differ only if the rows do.
+    let first = result(train(&folder, "o", "first", "--steps 0"))["file"].clone();
+    let held_out = |seed: u32, steps: u32| {
+        let mut command = typed(&format!(
+            "train --json --threads 1 --seed {seed} --steps {steps} --set train.rate=1e-9 \
+            --set train.batch=500 --set replay.held_out=0.5 --set replay.buffer=7000 --from"
+        ));
+        command.args([first.as_str().unwrap(), &folder.path("o"), "--out", &folder.path("net")]);
+        result(command)["held_out"].clone()
+    };
+    let tests = [held_out(1, 10), held_out(2, 12)];
+    let [loss, other_loss] = tests.each_ref().map(|test| test["loss"].as_f64().unwrap());
+    assert!(tests[0]["rows"].as_u64() >= Some(700) && tests[0]["rows"] == tests[1]["rows"]);
+    assert!((loss - other_loss).abs() < 1e-4, "{tests:?}");
+
+    let weights = common::json(words!["config"])["train"]["loss"].clone();
+    let weighted = |(head, weight): (&String, &Value)| {
+        tests[0]["losses"][head].as_f64().unwrap() * weight.as_f64().unwrap()
+    };
+    let total: f64 = weights.as_object().unwrap().iter().map(weighted).sum();
+    assert!((total - loss).abs() < 1e-4, "{total} is not {loss}");
+}
+
+#[test]
+fn training_for_a_time_takes_steps_until_it_is_spent() {
+    let folder = Folder::new();
+    result(selfplay(&folder, "o", "--size 5 --visits 2 --games 4"));
+    let trained = result(train(&folder, "o", "net", "--minutes 0.002"));
+    assert!(trained["finished"] == true && trained["steps"].as_u64() > Some(0), "{trained}");
+    assert!(trained["step_seconds"].as_f64() >= Some(0.12), "{trained}");
+    let both = train(&folder, "o", "net", "--minutes 1 --steps 1").output().unwrap();
+    assert_eq!(both.status.code(), Some(2));
+}
+
+#[test]
 fn the_stored_folders_of_both_stages_go_on() {
     let folder = Folder::new();
     folder.copy_fixture("selfplay-v1", "o");

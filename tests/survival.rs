@@ -274,7 +274,7 @@ fn changed_settings_apply_and_the_one_that_cannot_is_named() {
     let folder = Folder::new();
     folder.run("run", "--generations 1");
     let messages =
-        folder.messages("run", "--generations 1 --set net.size=3x16 --set train.batch=8");
+        folder.messages("run", "--generations 1 --set net.size=1x16 --set train.batch=8");
     assert!(messages.contains("`net.size` cannot change"), "{messages}");
     let saved = json(words!["config", folder.path("run/config.toml")]);
     assert_eq!((&saved["net"]["size"], &saved["train"]["batch"]), (&"2x16".into(), &8.into()));

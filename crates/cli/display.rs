@@ -28,6 +28,8 @@ struct Panel {
     seconds_left: Option<f64>,
     /// The run's time when the last generation ended.
     seconds: f64,
+    /// The shape of that generation's net.
+    net: Option<String>,
     figures: Vec<String>,
     rating: Option<String>,
 }
@@ -43,6 +45,7 @@ impl Display {
     pub fn recall(&self, history: &History) {
         let mut panel = self.panel();
         panel.seconds = history.generations().last().map_or(0.0, |last| last.seconds);
+        panel.net = history.net().map(String::from);
         panel.rating = history.rating().map(|rating| format!("rating: {rating}"));
     }
 
@@ -135,6 +138,11 @@ impl Panel {
             self.figures
                 .push(format!("growing {net}: policy {:.2}, value {:.2}", loss.policy, loss.value));
             lines.extend(challenge.map(|challenge| challenge_line(net, &challenge)));
+        }
+        if let Some(before) = self.net.replace(metrics.net.clone())
+            && before != metrics.net
+        {
+            lines.push(format!("growth: the net is now {}, and was {before}", metrics.net));
         }
         lines.extend(metrics.gate.as_ref().map(gate_line));
         if let Some(rating) = &metrics.rating {

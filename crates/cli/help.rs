@@ -11,7 +11,8 @@ pub const RUN: &str = "Examples:
   kosumi run --dir runs/001                 goes on after a stop
   kosumi run --dir runs/001 --minutes 60    an hour more
   kosumi run mine.toml --rules japanese --set net.size=6x64
-  kosumi run 13x13 --from runs/001 --minutes 60";
+  kosumi run 13x13 --from runs/001 --minutes 60
+  kosumi run --fork runs/001 --dir deeper --minutes 10 --set selfplay.visits=32";
 
 pub const WORKER: &str = "Examples:
   kosumi run --dir /shared/go --set workers.only=true    on one machine
@@ -48,6 +49,7 @@ pub const EVAL: &str = "Examples:
 
 pub const SWEEP: &str = "Examples:
   kosumi sweep --dir rates --minutes 5 --vary train.rate=0.001,0.01
+  kosumi sweep --dir late --fork runs/001 --minutes 5 --vary selfplay.visits=32,64 --resign
   kosumi sweep --dir baseline --rows 200000 --variant alphazero --anchor 'gtp:gnugo --mode gtp'";
 
 pub const SGF: &str = "Examples:
@@ -59,6 +61,7 @@ pub const SELFPLAY: &str = "Examples:
 
 pub const TRAIN: &str = "Examples:
   kosumi train runs/001/rows --out student --set net.size=2x32 --steps 500
+  kosumi train runs/001/rows --out trial --set net.size=6x64 --minutes 2
   kosumi train my-records --out human";
 
 pub const EXPORT: &str = "Examples:

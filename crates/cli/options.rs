@@ -209,7 +209,7 @@ impl SettingFlags {
     ) -> anyhow::Result<Config> {
         let mut overrides = self.overrides(&[], game, shared)?;
         overrides.set_by_flag("--visits", "selfplay.visits", visits)?;
-        Ok(overrides.apply(&Config::default())?)
+        Ok(overrides.apply(&Config::default())?.at(0))
     }
 }
 

@@ -88,6 +88,22 @@ fn every_command_that_takes_a_run_takes_one_in_a_bucket() {
 }
 
 #[test]
+#[ignore = "needs SeaweedFS"]
+fn a_run_is_forked_into_a_bucket_and_out_of_it() {
+    let folder = Folder::new();
+    let s3 = S3::new(&folder);
+    let flags = "--generations 1 --set rating.share=0";
+    folder.run("parent", flags);
+    let [parent, fork] = ["parent", "fork"].map(|name| folder.path(name));
+    for (from, to) in [(parent.as_str(), RUN), (RUN, fork.as_str())] {
+        json(&s3, &format!("run --fork {from} --dir {to} --seed 1 --threads 1 {flags}"));
+        folder.run("parent", flags);
+    }
+    assert_eq!(json(&s3, &format!("status {fork}"))["forked_from"]["run"], RUN);
+    assert!(folder.net("fork", 3) == folder.net("parent", 3), "the place changes nothing");
+}
+
+#[test]
 #[ignore = "needs Slurm and SeaweedFS"]
 fn a_run_on_slurm_outlasts_a_cancelled_worker_and_a_restart_of_its_server() {
     let folder = Folder::new();

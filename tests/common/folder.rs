@@ -58,6 +58,17 @@ impl Folder {
         messages
     }
 
+    /// The metrics of a `generation` of the run with this `name`.
+    pub fn metrics(&self, name: &str, generation: u32) -> Value {
+        let file = self.path(&format!("{name}/metrics/{generation:06}.jsonl"));
+        serde_json::from_slice(&std::fs::read(file).unwrap()).unwrap()
+    }
+
+    /// The file of the net of a `generation` of the run with this `name`.
+    pub fn net(&self, name: &str, generation: u32) -> Vec<u8> {
+        std::fs::read(self.path(&format!("{name}/nets/{generation:06}.safetensors"))).unwrap()
+    }
+
     /// Saves a 2x16 net, each of whose tensors is filled with what `value` makes of its name and
     /// its number of dimensions.
     pub fn constant_net(&self, value: impl Fn(&str, usize) -> f32) -> String {

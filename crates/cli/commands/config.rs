@@ -6,12 +6,9 @@ use crate::options::Shared;
 pub fn print(start: &Start, shared: &Shared) -> anyhow::Result<()> {
     let overrides = start.choices.overrides(shared)?;
     let threads = rayon::current_num_threads();
-    let mut config = overrides.for_new_run(threads, None)?;
-    if let Some(model) = &start.from {
-        let weights = shared.model(model)?.weights_for(config.sizes());
-        config = overrides.for_new_run(threads, Some(&weights))?;
-    }
-    // Going by way of text keeps an `f32` of 0.05 from becoming 0.05000000074.
-    let json = serde_json::from_str(&serde_json::to_string(&config)?)?;
-    shared.report(json, config.to_commented_toml().trim_end())
+    let sizes = overrides.sizes()?;
+    let model = start.from.as_ref().map(|name| shared.model(name)).transpose()?;
+    let weights = model.map(|model| model.weights_for(sizes));
+    let config = overrides.for_new_run(threads, weights.as_ref())?;
+    shared.report(config.to_json(), config.to_commented_toml().trim_end())
 }

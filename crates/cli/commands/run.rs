@@ -21,6 +21,9 @@ pub struct Run {
     /// The run's folder or s3:// URL; one that holds a run is resumed [default: a new one under runs/]
     #[arg(long, value_name = "DIR")]
     dir: Option<PathBuf>,
+    /// Start from a copy of this run's whole state, and by default finish its plan
+    #[arg(long, value_name = "RUN", conflicts_with = "from")]
+    fork: Option<PathBuf>,
     /// Write the settings and the plan, and leave the work to a later `kosumi run --dir DIR`
     #[arg(long)]
     prepare: bool,
@@ -86,12 +89,15 @@ impl Run {
         let display = Display::new();
         let listener = |event: Event| display.show(event);
         let context = shared.context(&listener)?;
-        let run = kosumi_pipeline::Run::open(&folder, &overrides, from.as_deref(), &context)?;
+        let run = match &self.fork {
+            Some(parent) => kosumi_pipeline::Run::fork(&folder, &overrides, parent, &context)?,
+            None => kosumi_pipeline::Run::open(&folder, &overrides, from.as_deref(), &context)?,
+        };
         if self.prepare {
             return status::show(&Status::of(&folder, run.state())?, shared);
         }
         let name = quoted(folder.display());
-        let config = run.config().clone();
+        let config = run.config().at(run.state().rows);
         let net = run.history().net().unwrap_or(&config.net.size);
         note(introduction(&folder, &config, net, run.state(), &context));
         if config.workers.only && !run.state().plan.finished {

@@ -40,7 +40,7 @@ impl Selfplay {
         let mut overrides = self.settings.overrides(&self.presets, &self.game, shared)?;
         overrides.set_by_flag("--visits", "selfplay.visits", self.visits)?;
         self.positions.add_to(&mut overrides)?;
-        let config = overrides.apply(&Config::default())?;
+        let config = overrides.apply(&Config::default())?.at(0);
         let model = shared.model(&self.model)?;
         let bar = progress::bar(self.games.into());
         let listener = |event: Event| progress::show(&bar, event);

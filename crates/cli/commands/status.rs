@@ -65,6 +65,7 @@ fn describe(status: &kosumi_report::Status) -> String {
         lines.push(format!("  net        {net}{}", beside.unwrap_or_default()));
     }
     lines.extend(status.rating.iter().map(|rating| format!("  rating     {rating}")));
+    lines.extend(status.forked_from.iter().map(|point| format!("  fork of    {point}")));
     lines.extend(status.origins.last().map(|origin| format!("  made by    {origin}")));
     for WorkerSummary { name, generation, rows_per_second, .. } in &status.workers {
         let name = name.escape_debug();

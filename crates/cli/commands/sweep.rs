@@ -21,10 +21,13 @@ pub struct Sweep {
     /// The sweep's folder; repeat the command to go on, or to add variants, seeds or games
     #[arg(long, value_name = "DIR")]
     dir: PathBuf,
+    /// Begin every run as a copy of this one, all from the same generation
+    #[arg(long, value_name = "RUN")]
+    fork: Option<PathBuf>,
     /// A variant: presets, files and KEY=VALUE settings, with spaces between them
     #[arg(long, value_name = "CHANGES")]
     variant: Vec<String>,
-    /// A variant for each value
+    /// A variant for each value, which may be a schedule in braces
     #[arg(long, value_name = "KEY=A,B,...")]
     vary: Vec<String>,
     /// Give each run half of the variants, so that every run tells about all of them
@@ -42,6 +45,9 @@ pub struct Sweep {
     /// Visits for each move of those games
     #[arg(long, value_name = "N", default_value = "16", value_parser = count)]
     visits: u32,
+    /// Networks resign those games after three moves in a row with a chance under 2%
+    #[arg(long)]
+    resign: bool,
     /// A MODEL, or a program, that every run also plays
     #[arg(long, value_name = "PLAYER")]
     anchor: Vec<String>,
@@ -56,12 +62,14 @@ impl Sweep {
     pub fn run(self, shared: &Shared) -> anyhow::Result<()> {
         let sweep = kosumi_experiments::Sweep {
             base: self.choices.overrides(shared)?,
+            fork: self.fork.clone(),
             variants: self.variants()?,
             design: if self.screen { Design::Screen } else { Design::OneAtATime },
             seeds: self.seeds.unwrap_or(if self.screen { 1 } else { 2 }),
             jobs: self.jobs as usize,
             games: self.games,
             limit: Limit::visits(self.visits),
+            resign: self.resign,
             anchors: players(&self.anchor)?,
             anchor_games: self.anchor_games,
         };
@@ -83,7 +91,8 @@ impl Sweep {
             let missing =
                 || Usage(format!("--vary {values}: write KEY=A,B, as in train.reuse=1,4"));
             let (key, values) = values.split_once('=').ok_or_else(missing)?;
-            names.extend(values.split(',').map(|value| format!("{}={}", key.trim(), value.trim())));
+            let values = split_outside_brackets(values, |c| c == ',');
+            names.extend(values.map(|value| format!("{}={}", key.trim(), value.trim())));
         }
         if !(1..=MAX_VARIANTS).contains(&names.len()) {
             let advice =
@@ -92,7 +101,8 @@ impl Sweep {
         }
         let variant = |name: String| {
             let mut overrides = Overrides::default();
-            for word in name.split_whitespace() {
+            let words = split_outside_brackets(&name, char::is_whitespace);
+            for word in words.filter(|word| !word.is_empty()) {
                 match word.contains('=') {
                     true => overrides.set(word)?,
                     false => add_preset(&mut overrides, word)?,
@@ -102,6 +112,22 @@ impl Sweep {
         };
         names.into_iter().map(variant).collect()
     }
+}
+
+/// Splits a `text` at each separator that is not inside a table, a schedule or a list.
+fn split_outside_brackets(
+    text: &str,
+    is_separator: fn(char) -> bool,
+) -> impl Iterator<Item = &str> {
+    let mut depth = 0_usize;
+    text.split(move |c| {
+        match c {
+            '{' | '[' => depth += 1,
+            '}' | ']' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        depth == 0 && is_separator(c)
+    })
 }
 
 fn show(bar: &ProgressBar, event: Event) {

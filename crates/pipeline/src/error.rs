@@ -45,6 +45,21 @@ pub enum SettingError {
     /// The handicap does not fit a board of the run.
     #[error("`game.handicap`: {0}")]
     Handicap(HandicapError),
+    /// A shape in the schedule of `net.size` cannot hold the one before it.
+    #[error(
+        "`net.size` cannot be {after} from {rows} rows on: that shape has no room for the {before} net before it; `grow.nets` can bring in a larger net of any kind"
+    )]
+    NoRoom {
+        /// The earlier shape.
+        before: String,
+        /// The later shape.
+        after: String,
+        /// The rows from which the later shape is due.
+        rows: u64,
+    },
+    /// A fork has no budget, and the run in this folder has none left for it.
+    #[error("{0} has finished its plan, so a fork of it needs a budget, such as --minutes")]
+    ForkWithoutBudget(String),
     /// The gate's two hypotheses are in the wrong order.
     #[error("`gate.elo0` is {elo0}, and must be below `gate.elo1`, which is {elo1}")]
     GateBounds {

@@ -10,8 +10,8 @@ use crate::games::Totals;
 pub enum Event<'a> {
     /// Something that the user should know.
     Notice(&'a str),
-    /// Work that has a known length has advanced: self-play by games, training by steps, and a
-    /// sweep's round robin by matches.
+    /// Work that has a known length has advanced: self-play by games, training by steps or by
+    /// seconds, and a sweep's round robin by matches.
     Advanced {
         /// How many are finished.
         done: u64,

@@ -46,5 +46,5 @@ pub use games::Totals;
 pub use kosumi_trainer::{Gpu, GpuError, GpuOptions, GpuRuntime, Precision};
 pub use positions::{describe_positions, load_positions};
 pub use report::write_report;
-pub use run::Run;
+pub use run::{Parent, Run};
 pub use workers::Worker;

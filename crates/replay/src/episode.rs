@@ -187,6 +187,11 @@ impl Episode {
         (self.id, self.rows)
     }
 
+    /// The game's id, which is unique in a run.
+    pub fn id(&self) -> u64 {
+        self.id
+    }
+
     /// The number of rows.
     pub fn rows(&self) -> usize {
         self.rows.len()

@@ -13,6 +13,7 @@
  * @property {string} subject
  * @property {{generation: number, best: number, games: number, samples: number, seconds: number, plan: {finished: boolean}}} state
  * @property {string[]} origins
+ * @property {string | null} forkedFrom
  * @property {string[]} warnings
  * @property {{elo: Elo, bound: string | null, scale: string, onLadder: boolean, terms: string, anchors: {name: string, elo: number}[], nets: {generation: number, seconds: number, elo: Elo}[]} | null} ratings
  * @property {Point[]} curves
@@ -62,7 +63,7 @@ function summary() {
     "header",
     {},
     html("h1", {}, run.name),
-    html("p", {}, run.subject),
+    html("p", {}, run.forkedFrom ? `${run.subject}, forked from ${run.forkedFrom}` : run.subject),
     html("div", { class: "figures" }, ...figures.map(([value, text]) => html("div", {}, html("b", {}, value), text))),
     ...run.warnings.map((text) => html("p", { class: "warning" }, `Warning: ${text}.`)),
   );

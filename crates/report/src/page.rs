@@ -52,6 +52,7 @@ pub fn write_page(
     let subject =
         format!("A {net} net on {} under {} rules", run.setup.board.size(), run.setup.rules);
     let origins: Vec<_> = state.origins.iter().map(ToString::to_string).collect();
+    let forked_from = state.forked_from.as_ref().map(ToString::to_string);
     let lessons: Vec<_> = Lesson::ALL.iter().map(|lesson| progress(lesson, generations)).collect();
     let mut warnings = warnings::in_words(&history);
     warnings.extend_from_slice(history.damage());
@@ -60,6 +61,7 @@ pub fn write_page(
         "subject": subject,
         "state": state,
         "origins": origins,
+        "forkedFrom": forked_from,
         "warnings": warnings,
         "ratings": ratings(&history),
         "curves": curves(generations),

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use kosumi_runs::{FileError, History, Origin, Rating, State, Work, WorkerSummary, recent_workers};
+use kosumi_runs::{
+    FileError, ForkPoint, History, Origin, Rating, State, Work, WorkerSummary, recent_workers,
+};
 use kosumi_store::Store;
 use serde::Serialize;
 
@@ -53,6 +55,8 @@ pub struct Status {
     pub damage: Vec<String>,
     /// The programs and machines that made the run.
     pub origins: Vec<Origin>,
+    /// The run that this one began as a copy of, if it did.
+    pub forked_from: Option<ForkPoint>,
     /// The workers that the run has lately heard from.
     pub workers: Vec<WorkerSummary>,
     /// The anchors that have forfeited games, with how many.
@@ -92,6 +96,7 @@ impl Status {
             warnings: warnings::in_words(&history),
             damage: history.damage().to_vec(),
             origins: state.origins.clone(),
+            forked_from: state.forked_from.clone(),
             workers: recent_workers(history.generations()),
             forfeits: history.forfeits(),
         })

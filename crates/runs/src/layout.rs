@@ -14,6 +14,8 @@ pub const STATE: &str = "state.json";
 pub const REPORT: &str = "report.html";
 /// The list of the files of the generation that is being saved.
 pub(crate) const PENDING: &str = ".pending.json";
+/// The list of the files of a fork that is being copied.
+pub const FORKING: &str = ".forking.json";
 /// The folder in which workers put their shards.
 pub const INBOX: &str = "inbox";
 /// Workers pause while this file is there.
@@ -22,6 +24,8 @@ pub const ENOUGH: &str = "inbox/.enough";
 pub const TOURNAMENT: &str = "tournament.json";
 /// The manifest of a sweep's folder.
 pub const SWEEP: &str = "sweep.json";
+/// The folder in which a sweep keeps its copy of the run that it forks.
+pub const PARENT: &str = "parent";
 /// The ratings of a tournament or a sweep, as Markdown.
 pub const RESULTS_TABLE: &str = "results.md";
 /// The ratings of a tournament or a sweep, as CSV.

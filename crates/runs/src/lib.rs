@@ -40,7 +40,7 @@ pub use history::History;
 pub use metrics::{
     Challenge, Delivery, GateResult, Growth, Losses, Metrics, RatingMatch, ThreadSeconds,
 };
-pub use origin::Origin;
+pub use origin::{ForkPoint, Origin};
 pub use outputs::Output;
 pub use plan::{Plan, Work};
 pub use rating::{Opponent, Rating};

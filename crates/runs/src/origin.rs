@@ -60,6 +60,23 @@ impl std::fmt::Display for Origin {
     }
 }
 
+/// The run that a fork was copied from.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ForkPoint {
+    /// That run's folder or URL.
+    pub run: String,
+    /// That run's id.
+    pub id: String,
+    /// The last generation that the two runs share.
+    pub generation: u32,
+}
+
+impl std::fmt::Display for ForkPoint {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} after generation {}", self.run, self.generation)
+    }
+}
+
 fn processor() -> Option<String> {
     match consts::OS {
         "windows" => env::var("PROCESSOR_IDENTIFIER").ok(),

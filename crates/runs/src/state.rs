@@ -8,7 +8,7 @@ use crate::error::FileError;
 use crate::inventory::Inventory;
 use crate::layout::{FileKind, STATE};
 use crate::metrics::Metrics;
-use crate::origin::Origin;
+use crate::origin::{ForkPoint, Origin};
 use crate::plan::{Plan, Work};
 
 /// Where a run stands. It is replaced last in each generation, and files of later ones do not count.
@@ -43,6 +43,9 @@ pub struct State {
     /// What made the run: an entry for its start, and one for each change since.
     #[serde(default)]
     pub origins: Vec<Origin>,
+    /// The run that this one began as a copy of, if it did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub forked_from: Option<ForkPoint>,
     /// The files that the run wrote and still has. A run of the first release has no such list.
     #[serde(default)]
     pub(crate) files: Option<Inventory>,
@@ -58,6 +61,13 @@ impl State {
         let mut state = State { format_version: State::VERSION, ..State::default() };
         state.ensure_id();
         state
+    }
+
+    /// The state of a copy of this `run`, with an id of its own. Until it is committed, it takes
+    /// every file of its generations in its folder for its own.
+    pub fn forked(&self, run: &str) -> State {
+        let point = ForkPoint { run: run.into(), id: self.id.clone(), generation: self.generation };
+        State { id: State::fresh().id, forked_from: Some(point), files: None, ..self.clone() }
     }
 
     /// Draws an id, unless the run has one. Runs of the first release have none.
@@ -92,6 +102,11 @@ impl State {
     /// Replaces the manifest in `store`.
     pub fn write(&self, store: &Store) -> Result<(), FileError> {
         document::write(store, STATE, self)
+    }
+
+    /// Whether the manifest lists the run's files, as all do but those of the first release.
+    pub fn lists_files(&self) -> bool {
+        self.files.is_some()
     }
 
     /// Whether a file of this `kind` and `generation` in the run's folder is the run's own.

@@ -8,7 +8,8 @@ use toml::{Table, Value};
 
 use crate::error::{Error, Fault, InvalidValue};
 use crate::hint::hint;
-use crate::schema::{Schema, Section};
+use crate::schedule::{Schedules, Steps, parse_steps};
+use crate::schema::{Declaration, Schema, Section};
 use crate::text::{Change, parse_toml};
 use crate::values;
 
@@ -40,7 +41,7 @@ impl<T: Section> Changes<T> {
         };
         let value = parse_argument(text.trim()).map_err(|error| {
             syntax_error(format!(
-                r#"{}; write {{NAME=NUMBER,...}}, with quotes around a name such as "7.5" or "6x64+mish""#,
+                r#"{}; write {{NAME=NUMBER,...}}, or a schedule as {{0=VALUE,...}}, with quotes around a name such as "7.5" or "6x64+mish""#,
                 error.message().trim()
             ))
         })?;
@@ -88,19 +89,32 @@ impl<T: Section> Changes<T> {
         })
     }
 
+    /// Whether the last change to the setting with this `key` is written as a schedule.
+    pub fn gives_schedule(&self, key: &str) -> bool {
+        let last = self.list.iter().rfind(|change| change.key == key);
+        let schema = Schema::of::<T>();
+        let declared = last.zip(schema.find(key));
+        declared
+            .is_some_and(|(change, declaration)| declaration.schedule_in(&change.value).is_some())
+    }
+
     /// The `base` with every change made. It fails at the first change that is unknown or
     /// impossible, even if a later one would overrule it.
     pub fn apply(&self, base: &T) -> Result<T, Error> {
         let schema = Schema::of::<T>();
         let mut table = values::to_table(base);
         let mut settings = base.clone();
+        let mut schedules = base.schedules().cloned().unwrap_or_default();
         for change in &self.list {
-            change.write_into(&mut table, &schema)?;
+            change.write_into::<T>(&mut table, &mut schedules, &schema)?;
             // Converting after each change tells which one has a value of the wrong type.
             settings = table
                 .clone()
                 .try_into()
                 .map_err(|error: toml::de::Error| change.error(Fault::refused(error.message())))?;
+        }
+        if let Some(own) = settings.schedules_mut() {
+            *own = schedules;
         }
         Ok(settings)
     }
@@ -138,17 +152,38 @@ fn parse_scalar(text: &str) -> Option<Value> {
     integer.or(float).or(switch)
 }
 
+/// A plain `value` in the form that its setting reads, if its `declaration` allows it.
+fn checked(value: &Value, declaration: &Declaration) -> Result<Value, Fault> {
+    let value = if declaration.properties.is_table {
+        Value::Table(values::as_named_numbers(value))
+    } else {
+        value.clone()
+    };
+    declaration.properties.check(&value)?;
+    Ok(value)
+}
+
 impl Change {
-    /// Checks this change against its declaration, and makes it in the `table` of all settings.
-    fn write_into(&self, table: &mut Table, schema: &Schema) -> Result<(), Error> {
+    /// Checks this change against its declaration, and makes it in the `table` of all settings and
+    /// in their `schedules`.
+    fn write_into<T: Section>(
+        &self,
+        table: &mut Table,
+        schedules: &mut Schedules,
+        schema: &Schema,
+    ) -> Result<(), Error> {
         if let Some(declaration) = schema.find(&self.key) {
-            let value = if declaration.properties.is_table {
-                Value::Table(values::as_named_numbers(&self.value))
-            } else {
-                self.value.clone()
+            let mut steps = match declaration.schedule_in(&self.value) {
+                Some(schedule) => self.checked_steps::<T>(schedule, declaration, table)?,
+                None => {
+                    let value = checked(&self.value, declaration);
+                    Steps::from([(0, value.map_err(|fault| self.error(fault))?)])
+                }
             };
-            declaration.properties.check(&value).map_err(|fault| self.error(fault))?;
-            values::insert(table, &self.key, value);
+            if let Some(first) = steps.remove(&0) {
+                values::insert(table, &self.key, first);
+            }
+            schedules.replace(&self.key, steps);
         } else if let Some((declaration, field)) = schema.find_enclosing(&self.key)
             && let Some(change_field) = declaration.properties.change_field
             && let Some(present) = values::get(table, &declaration.key)
@@ -168,9 +203,44 @@ impl Change {
         for declaration in schema.declarations() {
             if declaration.properties.emptied_by == Some(self.place.as_str()) {
                 values::insert(table, &declaration.key, Table::new().into());
+                schedules.remove(&declaration.key);
             }
         }
         Ok(())
+    }
+
+    /// The steps of this change's `schedule`. Each is tried in the `table` of all settings, and
+    /// comes back as the setting's type writes it, so that equal schedules compare as equal.
+    fn checked_steps<T: Section>(
+        &self,
+        schedule: &Table,
+        declaration: &Declaration,
+        table: &Table,
+    ) -> Result<Steps, Error> {
+        if !declaration.properties.is_scheduled || T::defaults().schedules().is_none() {
+            return Err(self.error(Fault::NotScheduled));
+        }
+        let as_written_by_type = |value: &Value| {
+            let mut trial = table.clone();
+            values::insert(&mut trial, &self.key, checked(value, declaration)?);
+            let settings: T = trial
+                .try_into()
+                .map_err(|error: toml::de::Error| Fault::refused(error.message()))?;
+            let written = values::to_table(&settings);
+            Ok(values::get(&written, &self.key).unwrap_or(value).clone())
+        };
+        let mut steps = parse_steps(schedule).map_err(|fault| self.error(fault))?;
+        for (&count, value) in &mut steps {
+            *value =
+                as_written_by_type(value).map_err(|fault| self.step_error(count, value, fault))?;
+        }
+        Ok(steps)
+    }
+
+    fn step_error(&self, count: u64, value: &Value, fault: Fault) -> Error {
+        let value = format!("{value} from {count} on");
+        let invalid = InvalidValue { key: self.key.clone(), value, fault };
+        Error::Value { place: self.place.clone(), invalid }
     }
 
     fn error(&self, fault: Fault) -> Error {

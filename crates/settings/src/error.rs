@@ -81,6 +81,18 @@ pub enum Fault {
     /// A table is too long.
     #[error("it may have up to {MAX_TABLE_ENTRIES} entries")]
     TooManyEntries,
+    /// A setting that keeps one value was given a schedule.
+    #[error("it takes one value, and cannot follow a schedule")]
+    NotScheduled,
+    /// A schedule has no steps.
+    #[error("a schedule needs an entry, as in {{ 0 = VALUE, 1000 = VALUE }}")]
+    EmptySchedule,
+    /// A schedule has this name where a count should be.
+    #[error("each entry of a schedule begins with a whole number from 0 up, and `{0}` is not one")]
+    NotACount(String),
+    /// A schedule has this count twice, in two spellings.
+    #[error("the schedule has two entries for {0}")]
+    RepeatedCount(u64),
     /// The setting's type or its own check refused the value, in these words.
     #[error("{0}")]
     Refused(String),

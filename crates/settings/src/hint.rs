@@ -17,6 +17,12 @@ pub(crate) fn hint(key: &str, schema: &Schema) -> String {
         let table = &enclosing.key;
         return format!("`{table}` is set as a whole, as in {table}='{{ NAME = NUMBER, ... }}'");
     }
+    if let Some((enclosing, _)) = schema.find_enclosing(key)
+        && enclosing.properties.is_scheduled
+    {
+        let setting = &enclosing.key;
+        return format!("a schedule is set as a whole, as in {setting}='{{ 0 = VALUE, ... }}'");
+    }
     let key: String = key.chars().take(MAX_COMPARED_CHARACTERS).collect();
     let closest = schema
         .declarations()

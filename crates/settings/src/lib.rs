@@ -2,7 +2,8 @@
 //!
 //! [`settings!`] turns the declarations into a struct. The same declarations then check the
 //! [`Changes`] that files and the command line ask for, and write the settings out as a commented
-//! TOML file, a page of reference or a command's [`flags()`]. This crate knows nothing of Go.
+//! TOML file, a page of reference or a command's [`flags()`]. A setting can also follow a
+//! [`schedule()`]. This crate knows nothing of Go.
 //!
 //! ```
 //! use kosumi_settings::{Changes, setting, settings};
@@ -32,6 +33,7 @@ mod hint;
 mod listing;
 mod macros;
 mod markdown;
+mod schedule;
 mod schema;
 mod setting;
 mod text;
@@ -40,8 +42,9 @@ mod values;
 pub use changes::Changes;
 pub use error::{Error, Fault, InvalidValue};
 pub use flags::{Flag, flags};
-pub use listing::listing;
+pub use listing::{bare_listing, listing};
 pub use markdown::markdown;
+pub use schedule::{Schedules, schedule, schedule_tables, settings_at};
 pub use schema::{Declaration, Section, section};
 pub use setting::{Field, Setting, setting};
 pub use text::{decode, read_text};

@@ -1,5 +1,7 @@
 //! Settings as a TOML file that explains itself.
 
+use toml::Table;
+
 use crate::schema::{Declaration, Help, Schema, Section};
 use crate::values;
 
@@ -18,11 +20,9 @@ pub fn listing<T: Section>(settings: &T, is_left_open: impl Fn(&Declaration) -> 
         }
         for declaration in &group.declarations {
             let name = declaration.name;
-            let assignment = match values::get(&table, &declaration.key) {
-                Some(value) if is_left_open(declaration) => {
-                    format!("# {name} = {}", declaration.spell(value))
-                }
-                Some(value) => format!("{name} = {}", declaration.spell(value)),
+            let assignment = match spell(settings, &table, declaration) {
+                Some(value) if is_left_open(declaration) => format!("# {name} = {value}"),
+                Some(value) => format!("{name} = {value}"),
                 None => format!("# {name} = {}", declaration.properties.example.unwrap_or("...")),
             };
             let mark = if declaration.is_sized() { "sized: " } else { "" };
@@ -30,6 +30,33 @@ pub fn listing<T: Section>(settings: &T, is_left_open: impl Fn(&Declaration) -> 
         }
     }
     text
+}
+
+/// The `settings` that have values as TOML, with no comments.
+pub fn bare_listing<T: Section>(settings: &T) -> String {
+    let table = values::to_table(settings);
+    let mut text = String::new();
+    for group in Schema::of::<T>().groups {
+        if !group.key.is_empty() {
+            text += &format!("\n[{}]\n", group.key);
+        }
+        for declaration in &group.declarations {
+            if let Some(value) = spell(settings, &table, declaration) {
+                text += &format!("{} = {value}\n", declaration.name);
+            }
+        }
+    }
+    text
+}
+
+/// One setting's schedule, or else its value if it has one. `table` holds the plain `settings`.
+fn spell(settings: &impl Section, table: &Table, declaration: &Declaration) -> Option<String> {
+    let key = declaration.key();
+    let value = values::get(table, key);
+    match settings.schedules().and_then(|schedules| schedules.steps(key, value)) {
+        Some(steps) => Some(declaration.spell_steps(&steps)),
+        None => value.map(|value| declaration.spell(value)),
+    }
 }
 
 fn commented_line(toml: &str, mark: &str, help: &Help) -> String {

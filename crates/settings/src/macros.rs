@@ -6,6 +6,11 @@
 /// comment is also the user's help. Its first paragraph should fit on a line, since a [`listing`]
 /// puts it beside the value. Later paragraphs appear only in the [`markdown`] reference.
 ///
+/// If any setting is [`scheduled`], the outermost struct ends with `..NAME`, which adds a private
+/// field of that name for the [`Schedules`].
+///
+/// [`scheduled`]: crate::Setting::scheduled
+/// [`Schedules`]: crate::Schedules
 /// [`Section`]: crate::Section
 /// [`setting`]: crate::setting()
 /// [`section`]: crate::section()
@@ -20,6 +25,7 @@ macro_rules! settings {
                 $(#[doc = $help:literal])+
                 $visibility:vis $field:ident: $type:ty = $setting:expr,
             )+
+            $(..$schedules:ident)?
         }
     ) => {
         $(#[$attribute])*
@@ -27,6 +33,7 @@ macro_rules! settings {
         #[serde(deny_unknown_fields)]
         pub struct $name {
             $($(#[doc = $help])+ $visibility $field: $type,)+
+            $(#[serde(skip)] $schedules: $crate::Schedules,)?
         }
 
         impl Default for $name {
@@ -36,7 +43,7 @@ macro_rules! settings {
         }
 
         $crate::impl_section! {
-            $name { $($(#[doc = $help])+ $field: $type = $setting,)+ }
+            $name { $($(#[doc = $help])+ $field: $type = $setting,)+ $(..$schedules)? }
         }
     };
 }
@@ -51,12 +58,26 @@ macro_rules! impl_section {
                 $(#[doc = $help:literal])+
                 $field:ident: $type:ty = $setting:expr,
             )+
+            $(..$schedules:ident)?
         }
     ) => {
         impl $crate::Section for $name {
             fn defaults() -> $name {
-                $name { $($field: $crate::Setting::<$type>::into_default($setting),)+ }
+                $name {
+                    $($field: $crate::Setting::<$type>::into_default($setting),)+
+                    $($schedules: $crate::Schedules::default(),)?
+                }
             }
+
+            $(
+                fn schedules(&self) -> Option<&$crate::Schedules> {
+                    Some(&self.$schedules)
+                }
+
+                fn schedules_mut(&mut self) -> Option<&mut $crate::Schedules> {
+                    Some(&mut self.$schedules)
+                }
+            )?
 
             fn fields() -> Vec<$crate::Field> {
                 vec![$(

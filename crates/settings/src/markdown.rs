@@ -32,6 +32,9 @@ fn row(declaration: &Declaration, default: Option<&Value>) -> String {
     if properties.is_sized {
         default += ", sized";
     }
+    if properties.is_scheduled {
+        default += ", schedulable";
+    }
     let range = properties.range.map(|range| range.to_string()).unwrap_or_default();
     let mut meaning = declaration.help.full_text().replace('|', r"\|");
     if let Some(flag) = properties.emptied_by {

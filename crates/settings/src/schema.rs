@@ -2,9 +2,10 @@
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use toml::Value;
+use toml::{Table, Value};
 
 use crate::error::InvalidValue;
+use crate::schedule::{Schedules, Steps, has_counts_for_names};
 use crate::setting::{Accepts, Field, Properties, Setting};
 use crate::values;
 
@@ -16,6 +17,21 @@ pub trait Section: Clone + Serialize + DeserializeOwned {
 
     /// The declarations, in the order of the struct's fields.
     fn fields() -> Vec<Field>;
+
+    /// The later values of its settings, if it has a field for them.
+    fn schedules(&self) -> Option<&Schedules> {
+        None
+    }
+
+    /// As [`Section::schedules`], to change them.
+    fn schedules_mut(&mut self) -> Option<&mut Schedules> {
+        None
+    }
+
+    /// Whether a setting has this `key`, and was declared as [`sized`](Setting::sized).
+    fn is_sized(key: &str) -> bool {
+        Schema::of::<Self>().find(key).is_some_and(Declaration::is_sized)
+    }
 
     /// Checks every value against its declaration, for settings that code has put together.
     fn validate(&self) -> Result<(), InvalidValue> {
@@ -66,19 +82,21 @@ pub(crate) struct Help {
 impl Schema {
     pub fn of<T: Section>() -> Schema {
         let mut schema = Schema { groups: Vec::new() };
-        schema.add_group(String::new(), Help::default(), T::fields());
+        schema.add_group(String::new(), Help::default(), T::fields(), false);
         schema
     }
 
-    fn add_group(&mut self, key: String, help: Help, fields: Vec<Field>) {
+    /// Adds a section's `fields`, all of which may follow schedules if the section `is_scheduled`.
+    fn add_group(&mut self, key: String, help: Help, fields: Vec<Field>, is_scheduled: bool) {
         let prefix = if key.is_empty() { String::new() } else { format!("{key}.") };
         let index = self.groups.len();
         self.groups.push(Group { key, help, declarations: Vec::new() });
-        for Field { name, doc_lines, properties, accepts } in fields {
+        for Field { name, doc_lines, mut properties, accepts } in fields {
+            properties.is_scheduled |= is_scheduled;
             let key = format!("{prefix}{name}");
             let help = Help::from_doc_lines(doc_lines);
             if let Some(nested_fields) = properties.nested_fields {
-                self.add_group(key, help, nested_fields());
+                self.add_group(key, help, nested_fields(), properties.is_scheduled);
             } else {
                 let declaration = Declaration { key, name, help, properties, accepts };
                 self.groups[index].declarations.push(declaration);
@@ -108,8 +126,11 @@ impl Schema {
         self.groups.len() > 1
     }
 
-    pub fn is_table(&self, key: &str) -> bool {
-        self.find(key).is_some_and(|declaration| declaration.properties.is_table)
+    /// Whether a file's `table` under this `key` is one setting's value, and not further keys.
+    pub fn is_one_value(&self, key: &str, table: &Table) -> bool {
+        self.find(key).is_some_and(|Declaration { properties, .. }| {
+            properties.is_table || properties.is_scheduled || has_counts_for_names(table)
+        })
     }
 }
 
@@ -122,6 +143,26 @@ impl Declaration {
     /// Whether it was declared as [`sized`](crate::Setting::sized).
     pub fn is_sized(&self) -> bool {
         self.properties.is_sized
+    }
+
+    /// The table in a `value`, if that is meant as a schedule for this setting.
+    pub(crate) fn schedule_in<'v>(&self, value: &'v Value) -> Option<&'v Table> {
+        let table = value.as_table()?;
+        let is_schedule = if self.properties.is_table {
+            // The setting's own entries are numbers, and those of its schedule are tables or lists.
+            let has_number = table.values().any(|entry| values::as_number(entry).is_some());
+            self.properties.is_scheduled && has_counts_for_names(table) && !has_number
+        } else {
+            self.properties.is_scheduled || has_counts_for_names(table)
+        };
+        is_schedule.then_some(table)
+    }
+
+    /// A schedule of this setting, as TOML on one line.
+    pub(crate) fn spell_steps(&self, steps: &Steps) -> String {
+        let entry = |(count, value)| format!("{count} = {}", self.spell(value));
+        let entries: Vec<String> = steps.iter().map(entry).collect();
+        format!("{{ {} }}", entries.join(", "))
     }
 
     /// A `value` of this setting, as TOML on one line.

@@ -34,6 +34,7 @@ pub(crate) struct Properties {
     pub range: Option<Range>,
     pub check: Option<Check>,
     pub is_sized: bool,
+    pub is_scheduled: bool,
     pub example: Option<&'static str>,
     pub value_name: Option<&'static str>,
     pub is_table: bool,
@@ -80,6 +81,13 @@ impl<T> Setting<T> {
     /// the user; the adapting is up to the program.
     pub fn sized(mut self) -> Setting<T> {
         self.properties.is_sized = true;
+        self
+    }
+
+    /// Lets the setting follow a [`schedule`](crate::schedule()). On a section, this holds for every
+    /// setting in it. The program must ask for the [`settings_at`](crate::settings_at) each count.
+    pub fn scheduled(mut self) -> Setting<T> {
+        self.properties.is_scheduled = true;
         self
     }
 

@@ -60,7 +60,7 @@ pub(crate) fn parse_toml(name: &str, text: &str, schema: &Schema) -> Result<Vec<
     let table: Table = text.parse().map_err(syntax_error)?;
     let spans = DeTable::parse(text).map_err(syntax_error)?;
 
-    let leaves = values::flatten(&table, &|key| schema.is_table(key));
+    let leaves = values::flatten(&table, &|key, inner| schema.is_one_value(key, inner));
     if leaves.len() > MAX_KEYS {
         let cause = format!("not a config file: it has {} keys", leaves.len());
         return Err(Error::Syntax { place: name.to_owned(), cause });

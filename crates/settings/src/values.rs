@@ -30,22 +30,25 @@ pub(crate) fn insert(table: &mut Table, key: &str, value: Value) {
     }
 }
 
-/// Every value in a `table` and in the tables inside it, by its dotted key. A table for whose key
-/// `is_whole` holds is not opened, and counts as one value.
-pub(crate) fn flatten(table: &Table, is_whole: &dyn Fn(&str) -> bool) -> Vec<(String, Value)> {
+/// Every value in a `table` and in the tables inside it, by its dotted key. A table is not opened,
+/// and counts as one value, if `is_whole` holds for its key and its contents.
+pub(crate) fn flatten(
+    table: &Table,
+    is_whole: &dyn Fn(&str, &Table) -> bool,
+) -> Vec<(String, Value)> {
     flatten_under("", table, is_whole)
 }
 
 fn flatten_under(
     prefix: &str,
     table: &Table,
-    is_whole: &dyn Fn(&str) -> bool,
+    is_whole: &dyn Fn(&str, &Table) -> bool,
 ) -> Vec<(String, Value)> {
     let mut leaves = Vec::new();
     for (name, value) in table {
         let key = format!("{prefix}{name}");
         match value {
-            Value::Table(inner) if !is_whole(&key) => {
+            Value::Table(inner) if !is_whole(&key, inner) => {
                 leaves.extend(flatten_under(&format!("{key}."), inner, is_whole));
             }
             _ => leaves.push((key, value.clone())),
@@ -59,7 +62,7 @@ pub(crate) fn as_named_numbers(value: &Value) -> Table {
     let with_one = |name| (unquoted(name), Value::Integer(1));
     match value {
         // TOML reads an unquoted `6.5 = 1` as `6 = { 5 = 1 }`, and flattening undoes that.
-        Value::Table(table) => flatten(table, &|_| false).into_iter().collect(),
+        Value::Table(table) => flatten(table, &|_, _| false).into_iter().collect(),
         Value::Array(names) => names.iter().map(with_one).collect(),
         name => Table::from_iter([with_one(name)]),
     }

@@ -23,6 +23,9 @@ const ADAMW_SQUARE: &str = "square";
 struct State {
     checkpoint_version: u64,
     steps: u64,
+    /// The steps that had been taken when the net last grew.
+    #[serde(default)]
+    grown_at: u64,
     /// For each parameter, the number of steps that AdamW has taken with it.
     adamw_steps: Vec<usize>,
 }
@@ -49,8 +52,12 @@ impl Trainer {
                 }
             }
         }
-        let state =
-            State { checkpoint_version: CHECKPOINT_VERSION, steps: self.steps, adamw_steps };
+        let state = State {
+            checkpoint_version: CHECKPOINT_VERSION,
+            steps: self.steps,
+            grown_at: self.grown_at,
+            adamw_steps,
+        };
         attachment.state = serde_json::to_value(state).expect("the state is plain data");
         Ok(self.weights()?.to_bytes_with(&attachment))
     }
@@ -62,6 +69,7 @@ impl Trainer {
         let saved_specs = weights.architecture().layers().specs;
         let mut trainer = Trainer::new(weights, settings);
         trainer.steps = state.steps;
+        trainer.grown_at = state.grown_at;
         for (index, spec) in saved_specs.iter().enumerate() {
             let adamw_steps = state.adamw_steps.get(index).copied();
             restore(&mut trainer.parameters[index], spec, &attachment, adamw_steps)?;

@@ -76,6 +76,11 @@ impl HeadValues {
         Some(format!("the {} loss", NAMES[head]))
     }
 
+    /// Each head's name, with its number.
+    pub fn named(self) -> impl Iterator<Item = (&'static str, f32)> {
+        NAMES.into_iter().zip(self.into_array())
+    }
+
     /// The sum of these losses, each times its weight.
     pub fn total(self, weights: HeadValues) -> f32 {
         self.into_array().iter().zip(weights.into_array()).map(|(loss, weight)| loss * weight).sum()

@@ -54,6 +54,8 @@ pub struct Trainer {
     pub(crate) fast: Option<FastBody>,
     pub(crate) parameters: Vec<Parameter>,
     pub(crate) steps: u64,
+    /// The steps that it had taken when its net last grew, from which the warm-up counts.
+    pub(crate) grown_at: u64,
     provenance: Provenance,
     settings: TrainSettings,
     /// The most samples in one pass through the network, if it is on a GPU.
@@ -84,6 +86,7 @@ impl Trainer {
             model,
             parameters: weights.tensors().iter().map(parameter).collect(),
             steps: 0,
+            grown_at: 0,
             provenance: weights.provenance,
             settings,
             device_batch: None,
@@ -101,6 +104,32 @@ impl Trainer {
             }
         }
         Trainer { model, fast: None, device_batch: Some(gpu.batch), ..self }
+    }
+
+    /// A trainer on the CPU whose net has a `larger` shape and computes the same, unless that shape
+    /// has no room for this net. It keeps the count of steps, and warms up a fresh optimiser.
+    pub fn grown(&self, larger: &Architecture, seed: u64) -> Result<Option<Trainer>, TrainError> {
+        // One seed gives the live net and its average the same new weights.
+        let averaged = self.weights()?.grown(larger, seed);
+        let live = self.live_weights()?.grown(larger, seed);
+        let Some((averaged, live)) = averaged.zip(live) else { return Ok(None) };
+        let mut trainer = Trainer::new(averaged, self.settings);
+        for (parameter, array) in trainer.parameters.iter_mut().zip(live.tensors()) {
+            parameter.value = matrix(array, &Device::flex());
+        }
+        trainer.steps = self.steps;
+        trainer.grown_at = self.steps;
+        Ok(Some(trainer))
+    }
+
+    /// Has the later steps follow these `settings`.
+    pub fn set_settings(&mut self, settings: TrainSettings) {
+        self.settings = settings;
+    }
+
+    /// The learning rate of the next step, when a `progress` from 0 to 1 of the plan is done.
+    pub fn rate(&self, progress: f64) -> f64 {
+        self.settings.rate_at(self.steps.saturating_sub(self.grown_at), progress)
     }
 
     /// The threads that share a step. One thread drives a GPU alone.
@@ -136,9 +165,18 @@ impl Trainer {
 
     /// The network to play with: the running average of the weights.
     pub fn weights(&self) -> Result<Weights, TrainError> {
+        self.weights_of(|parameter| &parameter.average)
+    }
+
+    /// The network as the optimiser's last step left it.
+    pub fn live_weights(&self) -> Result<Weights, TrainError> {
+        self.weights_of(|parameter| &parameter.value)
+    }
+
+    fn weights_of(&self, part: fn(&Parameter) -> &Tensor<2>) -> Result<Weights, TrainError> {
         let parameters = self.parameters.iter().zip(&self.model.layers.specs);
         let tensors = parameters
-            .map(|(parameter, spec)| self.model.filters.array(&parameter.average, &spec.shape))
+            .map(|(parameter, spec)| self.model.filters.array(part(parameter), &spec.shape))
             .collect();
         let mut weights = Weights::new(self.model.architecture.clone(), tensors)?;
         weights.provenance = self.provenance.clone();
@@ -205,7 +243,7 @@ impl Trainer {
     fn update_parameters(&mut self, gradients: Vec<Tensor<2>>, norm: f32, progress: f64) {
         let settings = &self.settings;
         let kernel = self.fast.as_ref().map(|body| body.kernel);
-        let step = Step { rate: settings.rate_at(self.steps, progress), settings, kernel };
+        let step = Step { rate: self.rate(progress), settings, kernel };
         let averaged_steps = settings.average_steps.min(1 + self.steps / STEPS_PER_AVERAGED_STEP);
         let new_share = 1.0 / averaged_steps.max(1) as f32;
         let is_flush_due = (self.steps + 1).is_multiple_of(FLUSH_EVERY);

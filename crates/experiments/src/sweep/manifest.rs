@@ -15,6 +15,9 @@ use serde::{Deserialize, Serialize};
 struct Stored {
     format_version: u64,
     seed: u32,
+    /// The folder or URL of the run that all of the sweep's runs are forks of, if they are forks.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    fork: Option<String>,
     /// The settings of each run, by its folder's name.
     runs: BTreeMap<String, String>,
     /// Each book's players, by its terms.
@@ -69,6 +72,22 @@ impl Manifest {
             whole.matches.insert(self.terms.clone(), matches);
         }
         document::write(&self.store, SWEEP, &whole)
+    }
+
+    /// Enters the run that the sweep's runs are forks of, or that there is none. This fails if any
+    /// of them has been entered with another start.
+    pub fn enter_fork(&mut self, fork: Option<String>) -> Result<(), FileError> {
+        if self.rest.runs.is_empty() || self.rest.fork == fork {
+            self.rest.fork = fork;
+            return Ok(());
+        }
+        let start = match &self.rest.fork {
+            Some(run) => format!("with --fork {run}"),
+            None => "without --fork".into(),
+        };
+        let cause =
+            format!("the sweep began {start}; repeat the first command, or choose another folder");
+        Err(FileError::invalid(self.store.path(SWEEP), cause))
     }
 
     /// Enters a run, unless one of that `name` has other `settings`.

@@ -5,12 +5,13 @@ mod findings;
 mod manifest;
 mod round_robin;
 mod runs;
+mod start;
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use kosumi_models::{Entrant, Model, PlayerOptions, PlayerSpec};
-use kosumi_pipeline::{Context, Overrides};
+use kosumi_pipeline::{Context, Overrides, Parent};
 use kosumi_player::Limit;
 use kosumi_rules::Setup;
 use kosumi_runs::Work;
@@ -23,6 +24,7 @@ use self::manifest::Manifest;
 use self::round_robin::RoundRobin;
 use self::runs::SweepRun;
 pub use self::runs::Variant;
+use self::start::Start;
 use crate::error::{Error, Mistake};
 
 /// The terms of an experiment.
@@ -30,6 +32,8 @@ use crate::error::{Error, Mistake};
 pub struct Sweep {
     /// The settings that every run starts from, its budget among them.
     pub base: Overrides,
+    /// The run that every run is a fork of. Without one, they begin from random weights.
+    pub fork: Option<PathBuf>,
     /// The changes whose effects are measured.
     pub variants: Vec<Variant>,
     /// How the variants are spread over runs.
@@ -42,6 +46,8 @@ pub struct Sweep {
     pub games: u32,
     /// The search for each move of a match.
     pub limit: Limit,
+    /// Whether networks resign the games of a match.
+    pub resign: bool,
     /// Players of fixed strength, which every run also meets.
     pub anchors: Vec<PlayerSpec>,
     /// The games that each run plays against each anchor.
@@ -53,7 +59,8 @@ impl Sweep {
     /// there. It finds nothing if the `context` is cancelled first.
     pub fn work(&self, folder: &Path, context: &Context) -> Result<Option<Findings>, Error> {
         let store = Store::at(folder);
-        let base = self.base.for_new_run(1, None)?;
+        let start = Start::of(&store, self.fork.as_deref())?;
+        let base = start.settings_with(&self.base)?;
         if base.run.budget() == Work::default() {
             return Err(Mistake::NoBudget.into());
         }
@@ -62,6 +69,10 @@ impl Sweep {
         let mut manifest = Manifest::open(&store, seed, self.describe_terms())?;
         let runs =
             runs::plan(&self.base, &self.variants, self.design, self.seeds, manifest.seed())?;
+        let settings: Result<Vec<_>, _> =
+            runs.iter().map(|run| start.settings_with(&run.overrides)).collect();
+        let settings = settings?;
+        manifest.enter_fork(self.fork.as_deref().map(Parent::name_of))?;
         for run in &runs {
             manifest.enter_run(&run.name, run.overrides.to_string())?;
         }
@@ -73,19 +84,16 @@ impl Sweep {
         let _lease = store.lease()?;
         manifest.save()?;
 
-        runs::train(folder, &runs, self.jobs, context)?;
+        start.prepare(&settings, context)?;
+        runs::train(folder, &runs, &start, self.jobs, context)?;
         if context.is_cancelled() {
             return Ok(None);
         }
         let mut players = Vec::new();
         for run in &runs {
             let best = Model::best_of(&run.folder(folder))?;
-            let entrant = Entrant::of_model(
-                &run.name,
-                best,
-                &PlayerOptions::new(self.limit),
-                context.device(),
-            );
+            let entrant =
+                Entrant::of_model(&run.name, best, &self.player_options(), context.device());
             // A run that has been trained further, or anew, plays all of its games again.
             manifest.book.replace(&run.name, &entrant.identity);
             players.push(entrant.contestant);
@@ -112,7 +120,12 @@ impl Sweep {
     /// How the games are played, in the words that the manifest stores.
     fn describe_terms(&self) -> String {
         let time = self.limit.time.map_or(String::new(), |time| format!(" in {time:?}"));
-        format!("{} visits{time}", self.limit.visits)
+        let resigning = if self.resign { ", resigning" } else { "" };
+        format!("{} visits{time}{resigning}", self.limit.visits)
+    }
+
+    fn player_options(&self) -> PlayerOptions {
+        PlayerOptions { resign: self.resign, ..PlayerOptions::new(self.limit) }
     }
 
     fn load_anchors(
@@ -127,7 +140,7 @@ impl Sweep {
             if !names.insert(spec.name()) {
                 return Err(Mistake::SamePlayerName(spec.name().into()).into());
             }
-            let anchor = spec.load(&PlayerOptions::new(self.limit), 0, context.device())?;
+            let anchor = spec.load(&self.player_options(), 0, context.device())?;
             anchor.contestant.check(setup, &|| false)?;
             anchors.push(anchor);
         }

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use kosumi_pipeline::{Context, Event, Overrides, Run};
+use kosumi_pipeline::{Context, Event, Overrides};
 use kosumi_runs::State;
-use kosumi_runs::layout::STATE;
 use kosumi_store::Store;
 
 use super::design::Design;
+use super::start::Start;
 use crate::error::{Error, Mistake};
 use crate::seed::seed_for;
 
@@ -33,7 +33,7 @@ pub(super) struct SweepRun {
     pub overrides: Overrides,
 }
 
-/// Lays out so many `repeats` of a `design`, and checks the settings of every run.
+/// Lays out so many `repeats` of a `design`.
 pub(super) fn plan(
     base: &Overrides,
     variants: &[Variant],
@@ -63,7 +63,6 @@ pub(super) fn plan(
                 overrides.append(&variants[variant].changes);
             }
             overrides.set_by_flag("--seed", "run.seed", Some(seed_for(seed, &[&name])))?;
-            overrides.for_new_run(1, None)?;
             runs.push(SweepRun { name, variants: chosen, overrides });
         }
     }
@@ -90,6 +89,7 @@ fn file_name(name: &str) -> String {
 pub(super) fn train(
     folder: &Path,
     runs: &[SweepRun],
+    start: &Start,
     jobs: usize,
     context: &Context,
 ) -> Result<(), Error> {
@@ -102,8 +102,9 @@ pub(super) fn train(
         let job_context = context.clone().with_threads(threads).map_err(Mistake::Jobs)?;
         while let Some(run) = next_run().filter(|_| !context.is_cancelled()) {
             // A failure empties the queue, so that the other jobs begin no further run.
-            let state =
-                run.train(folder, &job_context).inspect_err(|_| while next_run().is_some() {})?;
+            let state = run
+                .train(folder, start, &job_context)
+                .inspect_err(|_| while next_run().is_some() {})?;
             let mut trained = trained.lock().expect("no thread panicked");
             *trained += usize::from(state.plan.finished);
             context.emit(Event::SweepTrained { done: *trained, total: runs.len() });
@@ -122,14 +123,10 @@ impl SweepRun {
         Store::at(sweep).path(&format!("runs/{}", self.name))
     }
 
-    fn train(&self, sweep: &Path, context: &Context) -> Result<State, Error> {
-        let store = Store::at(self.folder(sweep));
-        // A run that has begun keeps its plan, which its budget would renew if it were given again.
-        let overrides =
-            if store.contains(STATE)? { &Overrides::default() } else { &self.overrides };
+    fn train(&self, sweep: &Path, start: &Start, context: &Context) -> Result<State, Error> {
         let listener =
             |event: Event| context.emit(Event::SweepRun { name: &self.name, event: &event });
         let context = context.clone().with_listener(&listener);
-        Ok(Run::open(&store.path(""), overrides, None, &context)?.work()?)
+        Ok(start.open(&self.folder(sweep), &self.overrides, &context)?.work()?)
     }
 }

@@ -3,6 +3,8 @@
 pub(crate) mod overrides;
 mod recipe;
 mod reference;
+mod saved;
+mod schedules;
 mod sections;
 
 pub use sections::{
@@ -19,10 +21,14 @@ use kosumi_settings::{Fault, Section, Value, section, setting, settings};
 use crate::error::{Error, SettingError};
 use crate::positions::load_positions;
 
-const FORMAT_VERSION: u32 = 1;
+/// Version 2 has schedules.
+const FORMAT_VERSION: u32 = 2;
+const MIX_SIZES: &str = "mix.sizes";
+const NET_SIZE: &str = "net.size";
 
 settings! {
-    /// Every setting of a run.
+    /// Every setting of a run. A setting that follows a schedule has its value at 0 rows here, and
+    /// [`Config::at`] gives the later ones.
     pub struct Config {
         /// The version of this file's format.
         ///
@@ -41,12 +47,12 @@ settings! {
         pub mix: Mix = section(),
         /// Games that begin from positions in records.
         pub positions: PositionSettings = section(),
-        /// The net that a new run begins with.
+        /// The shape of the run's net.
         pub net: NetSettings = section(),
         /// Larger nets, which train on the same rows until they can take over.
         pub grow: GrowSettings = section(),
         /// How self-play plays the games that make rows.
-        pub selfplay: kosumi_selfplay::SelfPlaySettings = section(),
+        pub selfplay: kosumi_selfplay::SelfPlaySettings = section().scheduled(),
         /// Cheaper games at the start of a run.
         pub early: EarlySettings = section(),
         /// Self-play in other processes, which `kosumi worker` starts.
@@ -54,11 +60,12 @@ settings! {
         /// The window of recent rows that training draws from.
         pub replay: kosumi_replay::ReplaySettings = section(),
         /// How the net learns from the rows.
-        pub train: kosumi_trainer::TrainSettings = section(),
+        pub train: kosumi_trainer::TrainSettings = section().scheduled(),
         /// The matches in which a new net plays the best one so far.
         pub gate: GateSettings = section(),
         /// The matches that rate nets, against anchors and earlier nets.
         pub rating: RatingSettings = section(),
+        ..schedules
     }
 }
 
@@ -74,12 +81,17 @@ fn check_format_version(version: &Value) -> Result<(), Fault> {
 impl Config {
     /// These settings as a file that [`Overrides::add_toml`](crate::Overrides::add_toml) reads.
     pub(crate) fn to_toml(&self) -> String {
-        toml::to_string(self).expect("every setting is a TOML value")
+        kosumi_settings::bare_listing(self)
     }
 
-    /// The boards of the mix, and then the game's own.
-    pub fn sizes(&self) -> impl Iterator<Item = Size> {
-        self.mix.sizes.choices().chain([self.game.size])
+    /// The boards that the mix has at any time, and then the game's own.
+    pub fn sizes(&self) -> Vec<Size> {
+        let mut sizes = Vec::new();
+        for (_, config) in self.at_each_step(MIX_SIZES) {
+            sizes.extend(config.mix.sizes.choices());
+        }
+        sizes.push(self.game.size);
+        sizes
     }
 
     /// The value of `run.seed`, or a fresh seed if there is none.

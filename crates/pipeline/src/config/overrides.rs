@@ -3,11 +3,10 @@
 use std::fmt;
 use std::path::Path;
 
-use kosumi_runs::layout::CONFIG;
+use kosumi_rules::Size;
 use kosumi_settings::Changes;
-use kosumi_store::Store;
 
-use super::Config;
+use super::{Config, FORMAT_VERSION, NET_SIZE};
 use crate::error::Error;
 
 /// A bound on a run's work.
@@ -94,21 +93,30 @@ impl Overrides {
         self.replans
     }
 
+    /// Whether these changes leave `net.size` with a schedule, even one of a single step.
+    pub(crate) fn gives_net_schedule(&self) -> bool {
+        self.changes.gives_schedule(NET_SIZE)
+    }
+
+    /// The boards that a new run with these changes plays on.
+    pub fn sizes(&self) -> Result<Vec<Size>, Error> {
+        Ok(self.preview(&Config::default())?.sizes())
+    }
+
     /// The `base` with every change made, if each is known and they are possible together.
     pub fn apply(&self, base: &Config) -> Result<Config, Error> {
-        let config = self.changes.apply(base)?;
-        config.check()?;
+        let config = self.preview(base)?;
+        config.check_net_schedule()?;
         Ok(config)
     }
-}
 
-impl Config {
-    /// The settings that the run in `store` saved.
-    pub(crate) fn saved(store: &Store) -> Result<Config, Error> {
-        let text = kosumi_settings::decode(&store.get(CONFIG)?);
-        let mut saved = Overrides::default();
-        saved.add_toml(&store.path(CONFIG).display().to_string(), &text)?;
-        saved.apply(&Config::default())
+    /// As [`Overrides::apply`], while the first shape of the net is not yet settled.
+    pub(crate) fn preview(&self, base: &Config) -> Result<Config, Error> {
+        let mut config = self.changes.apply(base)?;
+        // A file of an earlier version may be among the changes.
+        config.format_version = FORMAT_VERSION;
+        config.check()?;
+        Ok(config)
     }
 }
 

@@ -1,7 +1,8 @@
 //! The defaults that depend on a run's budget and on its first net.
 //!
 //! A run's *core-minutes* are its minutes times its threads. Its *effort* is the core-minutes that
-//! would buy as many games on 9x9.
+//! would buy as many games on 9x9. [`Config::set_default_schedule`] makes a default change as the
+//! run goes on.
 
 use kosumi_net::Weights;
 use kosumi_rules::Size;
@@ -79,16 +80,18 @@ impl Overrides {
     pub fn for_new_run(&self, threads: usize, from: Option<&Weights>) -> Result<Config, Error> {
         let mut defaults = from.map_or_else(Config::default, Config::continuing);
         let is_untrained = defaults == Config::default();
-        let mut config = self.apply(&defaults)?;
-        if config.run.minutes > 0.0 {
-            defaults.size_for(&config, threads);
+        let asked = self.preview(&defaults)?;
+        if asked.run.minutes > 0.0 {
+            defaults.size_for(&asked, threads);
             if is_untrained {
-                defaults.begin_on_small_boards(&config, threads);
+                defaults.begin_on_small_boards(&asked, threads);
             }
-            config = self.apply(&defaults)?;
         }
-        if let Some(weights) = from {
-            config.net.size = weights.architecture().to_string();
+        let Some(weights) = from else { return self.apply(&defaults) };
+        defaults.fix_net_size(weights.architecture());
+        let mut config = self.apply(&defaults)?;
+        if !self.gives_net_schedule() {
+            config.fix_net_size(weights.architecture());
         }
         Ok(config)
     }

@@ -38,6 +38,8 @@ settings into its `config.toml`, which serves as a preset for repeating it.
 - **A table**, whose default is `{}`, has up to 400 entries and is set as a whole: `--set 'mix.sizes={9=1,13=2}'`. A list
   such as `[9, 13]` gives each entry a 1.
 - **A sized default** follows the budget, the cores and the first net, as [explained below](#sized-defaults).
+- **A schedulable setting** may change with the rows that the run has made: `--set 'selfplay.visits={0=16,2000000=32}'`.
+  [Schedules](training.md#schedules) has the details.
 "#;
 
 impl Config {

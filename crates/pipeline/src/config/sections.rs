@@ -87,13 +87,14 @@ settings! {
 }
 
 settings! {
-    /// The net that a new run begins with.
+    /// The shape of a run's net.
     pub struct NetSettings {
         /// The net's blocks and channels, followed by +nested or +mish if wanted.
         ///
-        /// A run that starts `--from` a model takes that model's shape. This is the only setting
-        /// that cannot change on a run that exists; `grow.nets` moves a run to a larger net.
-        pub size: String = setting("4x48".into()).checked_by(check_net_size).sized(),
+        /// When this names a larger shape, by a schedule or on a run that exists, the net grows in
+        /// place. It never shrinks. A run that starts `--from` a model takes that model's shape,
+        /// unless you give a schedule.
+        pub size: String = setting("4x48".into()).checked_by(check_net_size).sized().scheduled(),
     }
 }
 

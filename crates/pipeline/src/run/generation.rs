@@ -19,6 +19,7 @@ use crate::games::Totals;
 
 /// The generation that a stage is working on. Parts only read it, so several threads can share one.
 pub(super) struct Generation<'a> {
+    /// The settings as their schedules have them for this generation.
     pub config: &'a Config,
     /// The run as it stands before this generation.
     pub state: &'a State,
@@ -33,13 +34,15 @@ pub(super) struct Generation<'a> {
 }
 
 impl<'a> Generation<'a> {
-    /// The generation after this `state`, which is taken to keep the pace of the `last`.
+    /// The generation after this `state`, which is taken to keep the pace of the `last`. The
+    /// `config` is the run's, [at](Config::at) the rows of that state.
     pub fn after(
         state: &'a State,
+        config: &'a Config,
         last: Option<&'a Metrics>,
         shared: &'a Shared<'a>,
     ) -> Generation<'a> {
-        let Shared { config, context, cores, has_ladder, .. } = shared;
+        let Shared { context, cores, has_ladder, .. } = shared;
         Generation {
             config,
             state,

@@ -1,4 +1,5 @@
-//! A larger net, which learns beside the run's own and takes over once it is worth its time.
+//! The two ways to a larger net. Under `net.size` the run's own grows in place. Under `grow.nets`
+//! another learns beside it, and takes over once it is worth its time.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -24,6 +25,25 @@ const OVERHEAD_WEIGHTS: usize = 30_000;
 const TIMINGS: usize = 15;
 /// Random weights hardly learn at a rate that is more than this many times below the default.
 const TOO_GENTLE_FACTOR: f64 = 10.0;
+
+/// Whether a `shape` is larger than the run's `own`. A net of KataGo's differs a little from
+/// Kosumi's of the same name, which does not count.
+pub(super) fn is_larger(shape: &Architecture, own: &Architecture) -> bool {
+    shape.to_string() != own.to_string() && shape.parameters() > own.parameters()
+}
+
+/// The run's `own` net in the shape that is due, if that is larger and has room for it.
+pub(super) fn grow_in_place(
+    generation: &Generation,
+    own: &Trainer,
+) -> Result<Option<Trainer>, Error> {
+    let shape = generation.config.net.shape();
+    if !is_larger(&shape, own.architecture()) {
+        return Ok(None);
+    }
+    let grown = own.grown(&shape, generation.seed(Phase::Training))?;
+    Ok(grown.map(|grown| generation.context.device().place(grown)))
+}
 
 /// The nets in `grow.nets` that are larger than the run's `own`, and due after so many `rows`.
 pub(super) fn due_nets(config: &Config, rows: u64, own: &Architecture) -> Vec<Architecture> {

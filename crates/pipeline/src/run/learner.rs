@@ -102,6 +102,20 @@ impl Learner {
         self.replay.window.first_generation().unwrap_or(0)
     }
 
+    /// Takes up a `generation`'s settings, and grows the net if they ask for a larger one.
+    pub fn begin(&mut self, generation: &Generation) -> Result<(), Error> {
+        let config = generation.config;
+        for trainer in std::iter::once(&mut self.trainer).chain(&mut self.larger) {
+            trainer.set_settings(config.train);
+        }
+        if let Some(grown) = growth::grow_in_place(generation, &self.trainer)? {
+            let due = growth::due_nets(config, generation.state.rows, grown.architecture());
+            self.larger.take_if(|larger| !due.contains(larger.architecture()));
+            self.trainer = grown;
+        }
+        Ok(())
+    }
+
     /// Puts those of a `generation`'s `episodes` that are new since the last call into the window.
     pub fn take_in(
         &mut self,
@@ -196,7 +210,7 @@ impl Learner {
         let settings = &generation.config.train;
         let share = training.steps as f64 / training.planned as f64;
         let progress = generation.report(Phase::Training, share);
-        training.rate = settings.rate_at(self.trainer.steps(), progress);
+        training.rate = self.trainer.rate(progress);
         let samples = self.replay.window.draw(settings.batch, &mut training.rng);
         training.steps += 1;
         let weight_in_mean = 1.0 / training.steps as f32;

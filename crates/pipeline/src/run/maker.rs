@@ -86,11 +86,13 @@ impl<'a> Maker<'a> {
     pub fn make<S: GameSource>(&mut self, source: &mut S) -> Result<Option<Made>, Error> {
         let Maker { shared, learner, publisher, terms, state, last } = self;
         let cores = &shared.cores;
-        let mut generation = Generation::after(state, last.as_ref(), shared);
+        let config = shared.config.at(state.rows);
+        let mut generation = Generation::after(state, &config, last.as_ref(), shared);
         let number = generation.number();
         let began = generation.now();
         let mut metrics =
             Metrics { format_version: Metrics::VERSION, generation: number, ..Metrics::default() };
+        cores.run(Task::BetweenSteps, 1, |_| learner.begin(&generation))?;
         let trained = train_in_rounds(&mut generation, source, learner, publisher, &mut metrics)?;
         let Some(games) = trained else { return Ok(None) };
 

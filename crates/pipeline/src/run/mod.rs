@@ -12,6 +12,7 @@
 
 mod admission;
 mod anchors;
+mod fork;
 mod game_set;
 mod gate;
 mod generation;
@@ -40,11 +41,12 @@ use std::path::Path;
 use kosumi_models::load_file;
 use kosumi_player::Positions;
 use kosumi_report::tensorboard;
-use kosumi_runs::layout::{CONFIG, NETS};
+use kosumi_runs::layout::{CONFIG, NETS, STATE};
 use kosumi_runs::{Archive, History, Origin, State};
 use kosumi_store::{Lease, Store};
 
 use self::anchors::Anchors;
+pub use self::fork::Parent;
 use self::gate::Gate;
 use self::learner::Learner;
 use self::maker::Maker;
@@ -83,26 +85,49 @@ impl<'a> Run<'a> {
         context.install(|| {
             let store = Store::at(folder);
             let lease = start::lease_or_create(&store, overrides, from, context)?;
-            Run::restore(store, lease, overrides, context)
+            // A command with `--from` that is repeated must leave the model's shape as it did at first.
+            let may_grow = from.is_none() || overrides.gives_net_schedule();
+            Run::restore(store, lease, overrides, may_grow, context)
         })
     }
 
-    /// Reads back what the run in `store` had in memory.
+    /// Starts a run in `folder` as a copy of the one in `parent`, which may be live, with `overrides`
+    /// applied to its settings. If the folder holds a run already, that is resumed.
+    pub fn fork(
+        folder: &Path,
+        overrides: &Overrides,
+        parent: &Path,
+        context: &Context<'a>,
+    ) -> Result<Run<'a>, Error> {
+        fork::check_apart(parent, folder)?;
+        let store = Store::at(folder);
+        if store.contains(STATE)? {
+            context.notice("the run has already begun, so --fork is ignored");
+            return Run::open(folder, overrides, None, context);
+        }
+        context.install(|| {
+            let lease = Parent::read(parent)?.fork_into(&store, overrides, context)?;
+            Run::restore(store, lease, &Overrides::default(), true, context)
+        })
+    }
+
+    /// Reads back what the run in `store` had in memory. A larger `net.size` among the `overrides`
+    /// counts only if the net `may_grow`.
     fn restore(
         store: Store,
         lease: Lease,
         overrides: &Overrides,
+        may_grow: bool,
         context: &Context<'a>,
     ) -> Result<Run<'a>, Error> {
         let mut state = State::read(&store)?;
         let clock = Clock::starting_at(state.seconds);
         state.ensure_id();
-        let mut config = start::reconfigure(&store, overrides, &mut state)?;
+        let saved = Config::saved(&store)?;
+        let mut config = start::reconfigure(&saved, overrides, &mut state)?;
         let first_net = load_file(&store.path(&NETS.name(0))).ok();
         let mut learner = Learner::restore(&store, &state, &config, first_net.as_ref(), context)?;
-        if let Some(first_net) = &first_net {
-            start::keep_net_size(&mut config, first_net, context);
-        }
+        start::settle_net_size(&mut config, &saved, &learner.weights()?, may_grow, context);
 
         let mut history = History::read(&store, &state)?;
         history.forget_openings();

@@ -45,7 +45,9 @@ impl Saver<'_> {
     pub fn save(&mut self, mut made: Made) -> Result<ControlFlow<()>, Error> {
         let mut files = self.examine_and_encode(&mut made)?;
         let pace = made.pace.take();
-        let mut generation = Generation::after(&self.folder.state, pace.as_ref(), self.shared);
+        let state = &self.folder.state;
+        let config = self.shared.config.at(state.rows);
+        let mut generation = Generation::after(state, &config, pace.as_ref(), self.shared);
         generation.played = made.games.totals();
         generation.has_all_games = true;
 

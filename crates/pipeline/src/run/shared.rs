@@ -18,6 +18,7 @@ use crate::locks::lock;
 use crate::workers::Inbox;
 
 pub(super) struct Shared<'a> {
+    /// The settings with their schedules. Each generation has its own plain ones.
     pub config: Config,
     pub context: Context<'a>,
     pub store: Store,

@@ -1,12 +1,15 @@
 //! Creating a run's folder, and settling the settings of a run that is resumed.
 
+use std::collections::HashSet;
+
 use kosumi_models::Model;
 use kosumi_net::Weights;
 use kosumi_runs::State;
-use kosumi_runs::layout::{CHECKPOINTS, CONFIG, NETS, STATE};
+use kosumi_runs::layout::{CHECKPOINTS, CONFIG, FORKING, NETS, STATE};
 use kosumi_store::{Lease, Store};
 use kosumi_trainer::Trainer;
 
+use super::growth::is_larger;
 use crate::config::Config;
 use crate::config::overrides::Overrides;
 use crate::context::Context;
@@ -47,13 +50,17 @@ impl NewRun {
         from: Option<&str>,
         threads: usize,
     ) -> Result<NewRun, Error> {
-        let asked = overrides.for_new_run(threads, None)?;
+        let asked = overrides.preview(&Config::default())?;
         let seed = asked.run.seed.unwrap_or_else(rand::random);
-        check_empty(store)?;
-        let untrained = format!("random:{}", asked.net.size);
-        let weights =
-            Model::load(from.unwrap_or(&untrained), seed.into())?.weights_for(asked.sizes());
-        let mut config = overrides.for_new_run(threads, Some(&weights))?;
+        if store.contains(FORKING)? {
+            let cause = "a fork into this folder was cut short; repeat the command with --fork";
+            return Err(Error::file(store.path(""), cause));
+        }
+        check_empty(store, &[NETS.name(0), CHECKPOINTS.name(0), CONFIG.into()])?;
+        let model = from.map(|name| Model::load(name, seed.into())).transpose()?;
+        let given = model.map(|model| model.weights_for(asked.sizes()));
+        let mut config = overrides.for_new_run(threads, given.as_ref())?;
+        let weights = given.unwrap_or_else(|| Weights::random(config.net.shape(), seed.into()));
         config.run.seed = Some(seed);
         // The positions are only checked here. They are loaded again, with notices, for the work.
         config.load_positions(&|_| {})?;
@@ -71,9 +78,9 @@ impl NewRun {
     }
 }
 
-/// Fails if the `store` holds anything but what a start that was cut short has left.
-fn check_empty(store: &Store) -> Result<(), Error> {
-    let first_files = [NETS.name(0), CHECKPOINTS.name(0), CONFIG.into()];
+/// Fails if the `store` holds anything but the `first_files`, left by a start that was cut short.
+pub(super) fn check_empty(store: &Store, first_files: &[String]) -> Result<(), Error> {
+    let first_files: HashSet<&String> = first_files.iter().collect();
     let was_leased = store.was_leased()?;
     let is_left_over = |name: &String| was_leased && first_files.contains(name);
     match store.list("")?.iter().find(|name| !is_left_over(name)) {
@@ -86,13 +93,13 @@ fn check_empty(store: &Store) -> Result<(), Error> {
     }
 }
 
-/// The saved settings with the `overrides` applied. A new budget gives the `state` a new plan.
+/// The `saved` settings with the `overrides` applied. A new budget gives the `state` a new plan.
 pub(super) fn reconfigure(
-    store: &Store,
+    saved: &Config,
     overrides: &Overrides,
     state: &mut State,
 ) -> Result<Config, Error> {
-    let mut config = overrides.apply(&Config::saved(store)?)?;
+    let mut config = overrides.apply(saved)?;
     // The run may later be resumed from another working directory.
     let absolute = std::path::absolute(&config.positions.folder).ok();
     if let Some(folder) = absolute.filter(|folder| folder.to_str().is_some()) {
@@ -104,13 +111,31 @@ pub(super) fn reconfigure(
     Ok(config)
 }
 
-/// Puts `net.size` back to the size of the run's `first_net`, if the user has changed it.
-pub(super) fn keep_net_size(config: &mut Config, first_net: &Weights, context: &Context) {
-    let size = first_net.architecture().to_string();
-    if config.net.size != size {
-        context.notice(&format!(
-            "`net.size` cannot change: the run began with {size}; `grow.nets` can bring in a larger net"
-        ));
-        config.net.size = size;
+/// Puts `net.size` back to the shape of the run's `own` net, with a notice, if the user has changed
+/// it from the `saved` value. It stays if it has room for that net and the net `may_grow`. So does
+/// a schedule, whose later shapes may have room.
+pub(super) fn settle_net_size(
+    config: &mut Config,
+    saved: &Config,
+    own: &Weights,
+    may_grow: bool,
+    context: &Context,
+) {
+    let is_unchanged = config.net == saved.net && !saved.has_net_schedule();
+    let shape = config.net.shape();
+    let own_shape = own.architecture();
+    if is_unchanged || config.has_net_schedule() || shape.to_string() == own_shape.to_string() {
+        return;
     }
+    let has_room = is_larger(&shape, own_shape) && own.grown(&shape, 0).is_some();
+    if has_room && may_grow {
+        return;
+    }
+    let reason = if has_room {
+        "with --from, the net keeps its shape unless you give a schedule"
+    } else {
+        "that shape has no room for the run's net; `grow.nets` can bring in a larger net of any kind"
+    };
+    context.notice(&format!("`net.size` cannot change from {own_shape} to {shape}: {reason}"));
+    config.fix_net_size(own_shape);
 }

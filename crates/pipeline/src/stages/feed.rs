@@ -9,6 +9,7 @@ use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 
+use super::held_out::Selection;
 use super::records::Example;
 use super::sources::Sources;
 use crate::context::Context;
@@ -50,7 +51,7 @@ pub(super) struct Feed {
     pub counts: DataCounts,
     /// What training draws from.
     pub window: Window,
-    /// Some of the games that training never sees.
+    /// Some of the games that training never sees. The seed has no say in which.
     pub held_out: Window,
     chunks: Vec<Chunk>,
     sorted: Option<SortedGames>,
@@ -92,11 +93,17 @@ impl Feed {
             seed,
         };
         let mut counts = DataCounts::default();
+        let mut held_out = Selection::new(settings.buffer.div_ceil(HELD_OUT_RATIO));
         for index in (0..feed.chunks.len()).take_while(|_| !context.is_cancelled()) {
             for item in feed.read(index, &mut counts, notice)? {
-                feed.place_first(index, item);
+                if item.is_held_out(settings.held_out) {
+                    held_out.offer(item.id(), item.rows(), item);
+                } else {
+                    feed.place_first(index, item);
+                }
             }
         }
+        feed.held_out.extend(held_out.into_games().map(Item::episode));
         feed.counts = counts;
         // With so few games that all are held out, learning matters more than the test.
         if feed.window.rows() == 0 {
@@ -105,14 +112,8 @@ impl Feed {
         Ok(feed)
     }
 
-    /// Takes in an `item` of the chunk with this `index`, on the first reading.
+    /// Takes in an `item` for training from the chunk with this `index`, on the first reading.
     fn place_first(&mut self, index: usize, item: Item) {
-        if item.is_held_out(self.settings.held_out) {
-            if self.held_out.rows() < self.settings.buffer.div_ceil(HELD_OUT_RATIO) {
-                self.held_out.extend([item.episode()]);
-            }
-            return;
-        }
         self.rows_in_a_pass += item.rows();
         if self.window.rows() < self.settings.buffer {
             self.window.extend([item.episode()]);
@@ -198,11 +199,15 @@ impl Item {
         }
     }
 
-    fn is_held_out(&self, share: f32) -> bool {
+    fn id(&self) -> u64 {
         match self {
-            Item::Played(episode) => episode.is_held_out(share),
-            Item::Recorded(example) => is_held_out(example.id(), share),
+            Item::Played(episode) => episode.id(),
+            Item::Recorded(example) => example.id(),
         }
+    }
+
+    fn is_held_out(&self, share: f32) -> bool {
+        is_held_out(self.id(), share)
     }
 
     fn episode(self) -> Episode {

@@ -30,6 +30,9 @@ pub(super) struct TrainingManifest {
     pub recipe: Recipe,
     /// The losses before the first step.
     pub first_losses: HeadValues,
+    /// The time that the steps so far have taken.
+    #[serde(default)]
+    pub step_seconds: f64,
 }
 
 impl Document for TrainingManifest {
@@ -57,6 +60,7 @@ impl TrainingManifest {
             seed,
             recipe,
             first_losses,
+            step_seconds: 0.0,
         })
     }
 

@@ -2,6 +2,7 @@
 
 mod feed;
 mod folder;
+mod held_out;
 mod manifest;
 mod records;
 mod selfplay;
@@ -10,5 +11,6 @@ mod train;
 mod unfinished;
 
 pub use feed::DataCounts;
+pub use held_out::HeldOut;
 pub use selfplay::selfplay;
-pub use train::{Accuracy, Trained, Training};
+pub use train::{Trained, Training, TrainingLength};

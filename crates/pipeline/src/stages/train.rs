@@ -1,19 +1,17 @@
 //! Training on files.
 
 use std::path::PathBuf;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use kosumi_models::{Backend, Model};
-use kosumi_net::{Network, Outputs};
-use kosumi_replay::{Sample, TrainingBatch};
+use kosumi_models::Model;
 use kosumi_trainer::{HeadValues, TrainError, Trainer};
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
-use rayon::prelude::*;
 use serde::Serialize;
 
 use super::feed::{DataCounts, Feed};
 use super::folder::{SAVE_EVERY, output_store};
+use super::held_out::HeldOut;
 use super::manifest::{Recipe, TrainingManifest};
 use crate::config::Config;
 use crate::config::overrides::Overrides;
@@ -25,10 +23,6 @@ use crate::event::Event;
 const PROBE_GAMES: usize = 64;
 /// The sample on which those losses are measured has this many rows.
 const PROBE_ROWS: usize = 512;
-/// So many held-out positions are evaluated together.
-const ACCURACY_BATCH: usize = 8;
-/// The bits of the input planes that show the two players' stones.
-const STONES: u32 = 0b110;
 
 /// What to train on, and for how long.
 #[derive(Clone, Debug)]
@@ -41,8 +35,45 @@ pub struct Training {
     pub from: Option<String>,
     /// The changes to the default settings.
     pub overrides: Overrides,
-    /// The steps to take. By default, enough to see each row `train.reuse` times.
-    pub steps: Option<u64>,
+    /// How long to train. By default, for enough steps to see each row `train.reuse` times.
+    pub length: Option<TrainingLength>,
+}
+
+/// How long a training is, with whatever was done before a stop. The learning rate decays over it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum TrainingLength {
+    /// So many steps.
+    Steps(u64),
+    /// As many steps as fit in this time. Reading the data, saving and testing do not count.
+    Time(Duration),
+}
+
+impl TrainingLength {
+    /// The share that is done after so many `steps` in so many `seconds`. It may be above 1.
+    fn progress(self, steps: u64, seconds: f64) -> f64 {
+        match self {
+            TrainingLength::Steps(0) if steps == 0 => 1.0,
+            TrainingLength::Steps(planned) => steps as f64 / planned as f64,
+            // However short the time is, it gets a step.
+            TrainingLength::Time(_) if steps == 0 => 0.0,
+            TrainingLength::Time(time) => seconds / time.as_secs_f64(),
+        }
+    }
+
+    /// Whether so many `steps` that are saved are more than it has.
+    fn is_exceeded_by(self, steps: u64) -> bool {
+        matches!(self, TrainingLength::Steps(planned) if steps > planned)
+    }
+
+    /// The event that tells of so many `steps` in so many `seconds`.
+    fn advanced(self, steps: u64, seconds: f64) -> Event<'static> {
+        match self {
+            TrainingLength::Steps(total) => Event::Advanced { done: steps, total },
+            TrainingLength::Time(time) => {
+                Event::Advanced { done: seconds as u64, total: time.as_secs_f64().ceil() as u64 }
+            }
+        }
+    }
 }
 
 /// What training did. It serialises to the result of `kosumi train --json`.
@@ -59,6 +90,8 @@ pub struct Trained {
     pub finished: bool,
     /// The samples in all steps.
     pub samples: u64,
+    /// The time that all steps took.
+    pub step_seconds: f64,
     /// Each head's loss on one fixed sample, before the first step.
     pub first_losses: HeadValues,
     /// Each head's loss on the same sample, after the last step.
@@ -68,20 +101,9 @@ pub struct Trained {
     /// The weighted sum of the last losses.
     pub last_loss: f32,
     /// How the new net does on games that it never saw, if there are any.
-    pub held_out: Option<Accuracy>,
+    pub held_out: Option<HeldOut>,
     /// The path of the new net's file.
     pub file: String,
-}
-
-/// How often a net's first choice is the move of a record, or the first choice of a search.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub struct Accuracy {
-    /// The positions that it was asked about.
-    pub rows: u64,
-    /// The share that it got right.
-    pub accuracy: f64,
-    /// The share that a guess among the empty points and the pass would get right.
-    pub chance: f64,
 }
 
 impl Training {
@@ -118,11 +140,12 @@ impl Training {
         let first_losses = measure(&trainer)?;
 
         let _lease = store.lease()?;
-        let planned = self.steps.unwrap_or_else(|| config.steps_for(feed.counts.rows));
+        let length =
+            self.length.unwrap_or(TrainingLength::Steps(config.steps_for(feed.counts.rows)));
         let mut manifest = TrainingManifest::new(&store, recipe.clone(), seed, first_losses)?;
         if let Some(earlier) = TrainingManifest::read(&store)?.filter(is_same)
             && let Some(restored) = earlier.restore(&store, config.train)?
-            && restored.steps() <= planned
+            && !length.is_exceeded_by(restored.steps())
         {
             context.emit(Event::Resumed(restored.steps()));
             manifest = earlier;
@@ -131,25 +154,28 @@ impl Training {
         let resumed_steps = trainer.steps();
 
         let mut saved_at = Instant::now();
-        while trainer.steps() < planned && !context.is_cancelled() {
+        let mut progress = length.progress(trainer.steps(), manifest.step_seconds);
+        while progress < 1.0 && !context.is_cancelled() {
             if saved_at.elapsed() > SAVE_EVERY {
                 manifest.save(&store, &trainer)?;
                 saved_at = Instant::now();
             }
-            step(&mut trainer, &mut feed, &config, seed, planned)?;
-            context.emit(Event::Advanced { done: trainer.steps(), total: planned });
+            let began = Instant::now();
+            step(&mut trainer, &mut feed, &config, seed, progress)?;
+            manifest.step_seconds += began.elapsed().as_secs_f64();
+            progress = length.progress(trainer.steps(), manifest.step_seconds);
+            context.emit(length.advanced(trainer.steps(), manifest.step_seconds));
         }
         let steps = trainer.steps();
-        if steps == 0 && planned > 0 {
+        manifest.finished = progress >= 1.0;
+        if steps == 0 && !manifest.finished {
             return Err(stopped());
         }
-        manifest.finished = steps == planned;
         manifest.save(&store, &trainer)?;
 
         let samples = steps * config.train.batch as u64;
-        // A short training gets a short test.
-        let unseen: Vec<_> =
-            feed.held_out.samples().take(PROBE_ROWS.max(samples as usize)).collect();
+        let held_out =
+            HeldOut::measure(&trainer, samples, &feed.held_out, config.train.loss, device)?;
         let last_losses = if steps == 0 { first_losses } else { measure(&trainer)? };
         Ok(Trained {
             data: feed.counts,
@@ -157,11 +183,12 @@ impl Training {
             resumed_steps,
             finished: manifest.finished,
             samples,
+            step_seconds: manifest.step_seconds,
             first_losses: manifest.first_losses,
             last_losses,
             first_loss: manifest.first_losses.total(config.train.loss),
             last_loss: last_losses.total(config.train.loss),
-            held_out: accuracy(&*device.network(trainer.weights()?), &unseen),
+            held_out,
             file: manifest.file(&store).to_string_lossy().into(),
         })
     }
@@ -174,13 +201,13 @@ impl Training {
     }
 }
 
-/// Takes the next of so many `planned` steps.
+/// Takes the next step, when a `progress` from 0 to 1 of the training is done.
 fn step(
     trainer: &mut Trainer,
     feed: &mut Feed,
     config: &Config,
     seed: u64,
-    planned: u64,
+    progress: f64,
 ) -> Result<(), Error> {
     let taken = trainer.steps();
     let batch = config.train.batch;
@@ -189,53 +216,11 @@ fn step(
         trainer.note_data(&feed.window);
     }
     let samples = feed.window.draw(batch, &mut rng_for(seed, taken));
-    trainer.step(&samples, taken as f64 / planned as f64)?;
+    trainer.step(&samples, progress)?;
     Ok(())
 }
 
 /// Each step has random numbers of its own, which a stop therefore does not change.
 fn rng_for(seed: u64, step: u64) -> Xoshiro256PlusPlus {
     Xoshiro256PlusPlus::seed_from_u64(seed.rotate_left(32) ^ step)
-}
-
-fn accuracy(network: &dyn Network, samples: &[Sample]) -> Option<Accuracy> {
-    let alike = samples.chunk_by(|a, b| a.size() == b.size());
-    let batches: Vec<_> = alike.flat_map(|alike| alike.chunks(ACCURACY_BATCH)).collect();
-    let marks = batches.into_par_iter().map_init(
-        || (network.evaluator(), Outputs::default()),
-        |(evaluator, outputs), samples| {
-            let batch = TrainingBatch::new(samples);
-            evaluator.submit(&batch.inputs);
-            evaluator.collect(outputs);
-            (0..samples.len()).map(|index| mark(&batch, outputs, index)).collect::<Vec<_>>()
-        },
-    );
-    let marks: Vec<Mark> = marks.flatten().collect();
-    let mean = |part: fn(&Mark) -> f64| marks.iter().map(part).sum::<f64>() / marks.len() as f64;
-    (!marks.is_empty()).then(|| Accuracy {
-        rows: marks.len() as u64,
-        accuracy: mean(|mark| f64::from(mark.is_right)),
-        chance: mean(|mark| mark.chance),
-    })
-}
-
-/// How a net did on one sample.
-struct Mark {
-    /// Whether the net's first choice was the target's.
-    is_right: bool,
-    /// The chance that a guess among the empty points and the pass would have been right.
-    chance: f64,
-}
-
-fn mark(batch: &TrainingBatch, outputs: &Outputs, index: usize) -> Mark {
-    let planes = batch.inputs.planes();
-    let size = batch.inputs.size();
-    let is_empty = |at: usize| planes[[index, at / size.width(), at % size.width()]] & STONES == 0;
-    let open: Vec<_> = (0..=size.area()).filter(|&at| at == size.area() || is_empty(at)).collect();
-    let best = |score: &dyn Fn(usize) -> f32| {
-        open.iter().max_by(|&&a, &&b| score(a).total_cmp(&score(b))).copied()
-    };
-    let is_right =
-        best(&|at| outputs.policy(index)[at]) == best(&|at| batch.policies[[index, 0, at]]);
-    Mark { is_right, chance: (open.len() as f64).recip() }
 }

@@ -61,7 +61,8 @@ impl Assignment {
         seed: u64,
         context: &Context,
     ) -> Result<WorkerShard, Error> {
-        let Assignment { state, config, .. } = self;
+        let state = &self.state;
+        let config = self.config.at(state.rows);
         let threads = context.threads();
         let mut job = config.job(state.generation + 1, state.rows, seed)?;
         job.positions = self.positions.with_share(config.positions.selfplay_share);

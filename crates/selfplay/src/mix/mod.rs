@@ -22,7 +22,8 @@ settings! {
         /// The boards by weight, as in `{ 9 = 3, 13 = 1 }`.
         ///
         /// Weights count games, so larger boards make more of the rows.
-        pub sizes: Shares<Size> = setting(Shares::default()).table().emptied_by("--size"),
+        pub sizes: Shares<Size> =
+            setting(Shares::default()).table().emptied_by("--size").scheduled(),
         /// The boards by weight at the start of a run, which give way to `sizes`.
         pub first_sizes: Shares<Size> = setting(Shares::default()).table(),
         /// The rows over which the weights move from `first_sizes` to `sizes`.
