@@ -152,6 +152,54 @@ fn no_rating_match_is_played_without_a_share_of_the_time() {
 }
 
 #[test]
+fn the_signs_of_a_plateau_reach_the_metrics_the_report_and_the_event_files() {
+    let folder = Folder::new();
+    folder.run("run", "--generations 2");
+    let second = history(&folder, "run").generations()[1].clone();
+    let found = second.diagnostics.unwrap();
+    assert!(found.rows > 10 && found.rows * 25 < second.rows, "{found:?}");
+    assert!(found.target_entropy < found.policy_entropy && found.search_divergence > 0.1);
+    let binned: u64 = found.calibration.filled_bins().map(|(_, bin)| bin.rows).sum();
+    assert_eq!(binned, found.rows);
+    assert!(found.opening_variety() > Some(0.5), "{found:?}");
+    assert!(found.update_ratios.len() > 5);
+    assert!(found.update_ratios.values().all(|ratio| (1e-5..1.0).contains(ratio)), "{found:?}");
+
+    let drawn = &report_data(&folder, "run")["diagnostics"];
+    let entropy = drawn["figures"]["policy_entropy"][1].as_f64().unwrap();
+    assert_eq!(entropy as f32, found.policy_entropy);
+    assert_eq!(drawn["updateRatios"].as_object().unwrap().len(), found.update_ratios.len());
+    let events = std::fs::read(folder.path("run/tensorboard/events.out.tfevents.000001")).unwrap();
+    for tag in ["diagnostics/search_divergence", "calibration/won in bin", "update_ratio/"] {
+        assert!(String::from_utf8_lossy(&events).contains(tag), "{tag}");
+    }
+}
+
+#[test]
+fn a_run_without_noise_has_one_opening_and_a_net_of_zeros_an_even_chance() {
+    let folder = Folder::new();
+    let flags = format!(
+        "--generations 1 --from {} {FROZEN} --set selfplay.search.noise=false \
+        --set selfplay.opening_share=0 --set selfplay.komi_spread=0",
+        folder.constant_net(|_, _| 0.0)
+    );
+    folder.run("run", &flags);
+    let found = history(&folder, "run").generations()[0].diagnostics.clone().unwrap();
+    assert!(found.opening_games > 1 && found.distinct_openings == 1, "{found:?}");
+    assert!(found.calibration.filled_bins().map(|(_, bin)| bin.predicted()).eq([0.5]));
+}
+
+#[test]
+fn generations_of_the_first_release_are_drawn_without_diagnostics() {
+    let folder = Folder::new();
+    folder.copy_fixture("run-v1", "run");
+    assert!(report_data(&folder, "run")["diagnostics"].is_null());
+    json(words!["run", "--dir", folder.path("run"), "--generations", "1", "--threads", "1"]);
+    let entropies = &report_data(&folder, "run")["diagnostics"]["figures"]["target_entropy"];
+    assert!(entropies[0].is_null() && entropies[1].is_number(), "{entropies}");
+}
+
+#[test]
 fn damaged_metrics_cost_only_their_own_figures() {
     let folder = Folder::new();
     folder.run("run", "--generations 3");
@@ -222,7 +270,8 @@ fn a_browser_draws_every_section_and_a_name_stays_text() {
         .unwrap();
     let page = String::from_utf8(done.stdout).unwrap();
     let drawn = page.split_once("<main>").unwrap().1.split_once("</main>").unwrap().0;
-    assert_eq!(drawn.matches("<section>").count(), 8);
+    assert_eq!(drawn.matches("<section>").count(), 9);
     assert!(drawn.contains("&lt;img src=x") && !drawn.contains("<img") && !drawn.contains("NaN"));
     assert!(drawn.matches("<polyline").count() >= 13 && drawn.contains("Black's chance is"));
+    assert!(drawn.contains("Update over weight"));
 }

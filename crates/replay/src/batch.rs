@@ -26,6 +26,18 @@ impl Sample<'_> {
     pub fn size(&self) -> Size {
         self.episode.size
     }
+
+    /// The number of the move that was played there, counted from 1.
+    pub fn move_number(&self) -> u32 {
+        self.episode.rows[self.row].move_number
+    }
+}
+
+impl Episode {
+    /// Every row once, in order and with no symmetry applied.
+    pub fn samples(&self) -> impl Iterator<Item = Sample<'_>> {
+        (0..self.rows()).map(|row| Sample { episode: self, row, symmetry: Symmetry::IDENTITY })
+    }
 }
 
 /// Samples on boards of one size. Targets take the view of the side to move.

@@ -78,13 +78,7 @@ impl Window {
 
     /// Every row once, in order and with no symmetry applied.
     pub fn samples(&self) -> impl Iterator<Item = Sample<'_>> {
-        self.episodes.iter().flat_map(|episode| {
-            (0..episode.rows()).map(move |row| Sample {
-                episode,
-                row,
-                symmetry: Symmetry::IDENTITY,
-            })
-        })
+        self.episodes.iter().flat_map(Episode::samples)
     }
 
     /// A copy of at most so many of its `games`, evenly spaced.

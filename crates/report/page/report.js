@@ -7,6 +7,8 @@
  *   & Record<"games" | "samples" | "moves" | "black", number | null>} Point
  */
 /** @typedef {{stones: string, owners: string, win: number, lead: number, move: string | null, point: number | null}} Position */
+/** @typedef {(number | null)[]} Curve A number for each of the run's points. */
+/** @typedef {{predicted: number, actual: number}[]} Bins */
 /**
  * @typedef {object} Run
  * @property {string} name
@@ -17,6 +19,7 @@
  * @property {string[]} warnings
  * @property {{elo: Elo, bound: string | null, scale: string, onLadder: boolean, terms: string, anchors: {name: string, elo: number}[], nets: {generation: number, seconds: number, elo: Elo}[]} | null} ratings
  * @property {Point[]} curves
+ * @property {{figures: Record<string, Curve>, updateRatios: Record<string, Curve>, calibration: {earlier: Bins, later: Bins}} | null} diagnostics
  * @property {{elo: Elo | null, match: {candidate: number, incumbent: number, passed: boolean, score: {wins: number, losses: number, draws: number}}}[]} gates
  * @property {{width: number, stones: string, maps: {generation: number, policy: number[]}[]} | null} openings
  * @property {{name: string, task: string, stones: string, answer: number, chances: (number | null)[], mastered: number | null}[]} lessons
@@ -138,6 +141,63 @@ function losses() {
   );
 }
 
+/** @param {string} name @param {string} colour @param {Curve} curve @param {(value: number) => number} scale @returns {Series} */
+function alongRun(name, colour, curve, scale = (value) => value) {
+  const data = curve.map((value, index) => ({ x: run.curves[index].seconds / unitSeconds, y: value === null ? null : scale(value) }));
+  return { name, colour, data };
+}
+
+/** Adds the names of a chart's series under it, each in its colour. @param {string} title @param {Chart} chart @returns {HTMLElement} */
+function figureWithKey(title, chart) {
+  const names = chart.series.map(({ name, colour }) => html("span", { style: `color: ${colour}` }, `● ${name} `));
+  return filled(figure(title, chart), {}, [html("small", {}, ...names)]);
+}
+
+/** @param {{earlier: Bins, later: Bins}} calibration @returns {HTMLElement} */
+function calibrationChart({ earlier, later }) {
+  /** @param {string} name @param {string} colour @param {Bins} bins @returns {Series} */
+  const half = (name, colour, bins) => ({ name, colour, data: bins.map((bin) => ({ x: 100 * bin.predicted, y: 100 * bin.actual })), dots: true });
+  const ideal = { name: "ideal", colour: "var(--ink)", data: [0, 100].map((x) => ({ x, y: x })) };
+  const series = [ideal, half("first half", SECOND, earlier), half("second half", FIRST, later)];
+  return figureWithKey("Calibration: games won, %", { series, unit: "predicted chance, %", range: [0, 100] });
+}
+
+/** @param {Record<string, Curve>} ratios @returns {HTMLElement} */
+function updateChart(ratios) {
+  const layers = Object.entries(ratios);
+  const series = layers.map(([layer, curve], index) => {
+    const colour = `hsl(${Math.round((360 * index) / layers.length)} 60% 50%)`;
+    // A layer that did not move has no logarithm.
+    return alongRun(layer, colour, curve.map((ratio) => ratio || null), Math.log10);
+  });
+  return figureWithKey("Update over weight, as a power of ten", { series, unit: timeUnit, height: 240 });
+}
+
+/** @returns {HTMLElement} */
+function diagnostics() {
+  const title = "Signs of a plateau";
+  if (!run.diagnostics) return section(title, "No generation has measured them.");
+  const { figures, calibration, updateRatios } = run.diagnostics;
+  const percent = (/** @type {number} */ share) => 100 * share;
+  /** @param {string} name @param {Curve} curve @param {(value: number) => number} [scale] @returns {HTMLElement} */
+  const chart = (name, curve, scale) => figure(name, { series: [alongRun(name, FIRST, curve, scale)], unit: timeUnit });
+  const entropies = [alongRun("targets", SECOND, figures.target_entropy), alongRun("the net's policy", FIRST, figures.policy_entropy)];
+  const charts = [
+    figureWithKey("Entropy, nats", { series: entropies, unit: timeUnit }),
+    chart("The search's change to the policy, nats", figures.search_divergence),
+    chart("Targets with over 90% on one move, %", figures.sharp_targets, percent),
+    chart("Different openings, %", figures.opening_variety, percent),
+    calibrationChart(calibration),
+    chart("The value's overconfidence, %", figures.overconfidence, percent),
+  ];
+  return section(
+    title,
+    "Each generation's first net, on a sample of the new rows. A net learns little once the search hardly changes its policy, or its games are all alike.",
+    html("div", { class: "charts" }, ...charts),
+    updateChart(updateRatios),
+  );
+}
+
 /** @returns {HTMLElement} */
 function selfPlay() {
   /** @param {string} title @param {"games" | "samples" | "moves" | "black"} key @returns {HTMLElement} */
@@ -226,5 +286,5 @@ function origins() {
 }
 
 document.title = `${run.name}: a Kosumi run`;
-const sections = [summary, rating, lessons, losses, selfPlay, gate, openings, games, origins];
+const sections = [summary, rating, lessons, losses, diagnostics, selfPlay, gate, openings, games, origins];
 document.querySelector("main")?.append(...sections.map((make) => make()));

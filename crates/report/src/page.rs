@@ -11,6 +11,7 @@ use kosumi_runs::{FileError, GateResult, History, Metrics, Opponent, State};
 use kosumi_store::Store;
 use serde_json::{Value, json};
 
+use crate::diagnostics;
 use crate::games;
 use crate::lessons::Lesson;
 use crate::warnings;
@@ -65,6 +66,7 @@ pub fn write_page(
         "warnings": warnings,
         "ratings": ratings(&history),
         "curves": curves(generations),
+        "diagnostics": diagnostics::for_page(generations),
         "gates": gates(generations),
         "openings": openings(generations, &run.setup.board),
         "lessons": lessons,
@@ -135,12 +137,13 @@ fn ratings(history: &History) -> Option<Value> {
     }))
 }
 
-fn groups(generations: &[Metrics]) -> impl Iterator<Item = &[Metrics]> {
+/// The generations of each point of a curve.
+pub(crate) fn groups(generations: &[Metrics]) -> impl Iterator<Item = &[Metrics]> {
     generations.chunks(generations.len().div_ceil(MOST_POINTS).max(1))
 }
 
 /// The mean of the numbers that there are. JSON writes that of none as null.
-fn mean(group: &[Metrics], number: impl Fn(&Metrics) -> Option<f64>) -> f32 {
+pub(crate) fn mean(group: &[Metrics], number: impl Fn(&Metrics) -> Option<f64>) -> f32 {
     let numbers = group.iter().filter_map(number).filter(|number| number.is_finite());
     let numbers: Vec<_> = numbers.collect();
     (numbers.iter().sum::<f64>() / numbers.len() as f64) as f32

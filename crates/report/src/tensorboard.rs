@@ -7,6 +7,8 @@ use kosumi_runs::{Archive, FileError, Metrics};
 use prost::Message;
 use serde_json::Value;
 
+use crate::diagnostics;
+
 /// TensorBoard keeps every file open, so there must be few. A bucket writes a whole file again to
 /// add to it, so they must be small.
 const GENERATIONS_PER_FILE: u32 = 1000;
@@ -172,6 +174,7 @@ fn scalars(metrics: &Metrics) -> impl Iterator<Item = (String, f64)> {
             |(name, value): (_, &Value)| Some((format!("{group}/{name}"), value.as_f64()?));
         scalars.extend(numbers.filter_map(tagged));
     }
+    scalars.extend(metrics.diagnostics.iter().flat_map(diagnostics::scalars));
     let gate = metrics.gate.map(|gate| gate.score.points() / f64::from(gate.score.games()));
     scalars.extend(gate.map(|share| ("gate/score".into(), share)));
     let rating = metrics.rating.as_ref();

@@ -81,7 +81,11 @@ impl History {
 
     /// Adds the next generation, and returns its net's rating if it has earned one.
     pub fn add(&mut self, metrics: &Metrics) -> Option<Rating> {
-        self.generations.push(Metrics { opening: Vec::new(), ..metrics.clone() });
+        self.generations.push(Metrics {
+            opening: Vec::new(),
+            diagnostics: None,
+            ..metrics.clone()
+        });
         if !metrics.is_rated() {
             return None;
         }
@@ -92,9 +96,13 @@ impl History {
         is_on_scale.then_some(rating)
     }
 
-    /// Frees the opening policies, which take most of the memory and which only a report needs.
-    pub fn forget_openings(&mut self) {
-        self.generations.iter_mut().for_each(|metrics| metrics.opening = Vec::new());
+    /// Frees the opening policies and the diagnostics, which take most of the memory and which only
+    /// a report needs.
+    pub fn forget_details(&mut self) {
+        for metrics in &mut self.generations {
+            metrics.opening = Vec::new();
+            metrics.diagnostics = None;
+        }
     }
 
     /// The generations whose nets played matches.

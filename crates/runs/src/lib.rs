@@ -18,6 +18,7 @@
 //! ```
 
 mod archive;
+mod diagnostics;
 pub mod document;
 mod error;
 mod fit;
@@ -34,6 +35,7 @@ mod state;
 mod workers;
 
 pub use archive::{Archive, Files};
+pub use diagnostics::{Calibration, CalibrationBin, Diagnostics};
 pub use error::FileError;
 pub use fit::RunRatings;
 pub use history::History;

@@ -7,6 +7,7 @@ use kosumi_evaluator::ladder::{self, Climb};
 use kosumi_rules::Size;
 use serde::{Deserialize, Serialize};
 
+use crate::diagnostics::Diagnostics;
 use crate::document::Document;
 use crate::rating::{Opponent, Rating};
 
@@ -70,6 +71,8 @@ pub struct Metrics {
     pub held_out_loss: Option<Losses>,
     /// The games of this generation that were held out of training.
     pub held_out_games: u64,
+    /// The signs of a plateau. A generation with no rows has none, nor has one of an older Kosumi.
+    pub diagnostics: Option<Diagnostics>,
     /// The chance that the new net gives the answer to each lesson, by the lesson's name.
     pub lessons: BTreeMap<String, f32>,
     /// The new net's policy for a game's first move: points in index order, then the pass.

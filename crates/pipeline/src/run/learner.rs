@@ -11,6 +11,7 @@ use kosumi_trainer::{HeadValues, TrainError, Trainer};
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 
+use super::diagnostics::{self, TrainingTrace};
 use super::generation::Generation;
 use super::growth;
 use super::matches::MatchTerms;
@@ -53,6 +54,7 @@ pub(super) struct Training {
     rate: f64,
     loss: HeadValues,
     larger_loss: HeadValues,
+    trace: TrainingTrace,
     seconds: f64,
 }
 
@@ -102,8 +104,9 @@ impl Learner {
         self.replay.window.first_generation().unwrap_or(0)
     }
 
-    /// Takes up a `generation`'s settings, and grows the net if they ask for a larger one.
-    pub fn begin(&mut self, generation: &Generation) -> Result<(), Error> {
+    /// Takes up a `generation`'s settings, and grows the net if they ask for a larger one. Returns
+    /// the generation's training, which has no games yet.
+    pub fn begin(&mut self, generation: &Generation) -> Result<Training, Error> {
         let config = generation.config;
         for trainer in std::iter::once(&mut self.trainer).chain(&mut self.larger) {
             trainer.set_settings(config.train);
@@ -113,7 +116,7 @@ impl Learner {
             self.larger.take_if(|larger| !due.contains(larger.architecture()));
             self.trainer = grown;
         }
-        Ok(())
+        Ok(Training::new(generation, self.weights()?))
     }
 
     /// Puts those of a `generation`'s `episodes` that are new since the last call into the window.
@@ -173,7 +176,7 @@ impl Learner {
         mut training: Training,
         waiting_rows: Option<u64>,
         metrics: &mut Metrics,
-    ) -> Result<(), Error> {
+    ) -> Result<TrainingTrace, Error> {
         let threads = self.threads_wanted(generation, &training, waiting_rows);
         let held_out_loss = generation.cores.run(Task::Training, threads, |_| {
             let began = generation.now();
@@ -202,7 +205,7 @@ impl Learner {
             challenge: None,
         });
         metrics.train_seconds = training.seconds;
-        Ok(())
+        Ok(training.trace)
     }
 
     fn step(&mut self, generation: &Generation, training: &mut Training) -> Result<(), Error> {
@@ -212,9 +215,14 @@ impl Learner {
         let progress = generation.report(Phase::Training, share);
         training.rate = self.trainer.rate(progress);
         let samples = self.replay.window.draw(settings.batch, &mut training.rng);
+        let before = (training.steps == 0).then(|| self.trainer.live_weights()).transpose()?;
         training.steps += 1;
         let weight_in_mean = 1.0 / training.steps as f32;
         training.loss.move_towards(self.trainer.step(&samples, progress)?, weight_in_mean);
+        if let Some(before) = before {
+            let after = self.trainer.live_weights()?;
+            training.trace.update_ratios = diagnostics::update_ratios(&before, &after);
+        }
         if let Some(larger) = &mut self.larger {
             training.larger_loss.move_towards(larger.step(&samples, progress)?, weight_in_mean);
         }
@@ -285,8 +293,8 @@ impl Learner {
 }
 
 impl Training {
-    /// The training of a `generation` that has no games yet.
-    pub fn new(generation: &Generation) -> Training {
+    /// The training of a `generation` that begins with these `first_weights`.
+    fn new(generation: &Generation, first_weights: Weights) -> Training {
         Training {
             rng: Xoshiro256PlusPlus::seed_from_u64(generation.seed(Phase::Training)),
             planned: 0,
@@ -298,6 +306,7 @@ impl Training {
             rate: 0.0,
             loss: HeadValues::default(),
             larger_loss: HeadValues::default(),
+            trace: TrainingTrace { first_weights, update_ratios: BTreeMap::new() },
             seconds: 0.0,
         }
     }

@@ -8,9 +8,10 @@ use kosumi_net::Weights;
 use kosumi_runs::document::Document;
 use kosumi_runs::{Files, Metrics, State, ThreadSeconds};
 
+use super::diagnostics::TrainingTrace;
 use super::game_set::GameSet;
 use super::generation::Generation;
-use super::learner::{Learner, Training};
+use super::learner::Learner;
 use super::matches::MatchTerms;
 use super::playing::{PlayingNet, PlayingNets};
 use super::shared::Shared;
@@ -49,6 +50,7 @@ pub(super) struct Made {
     /// The steps that those weights have been trained for.
     pub steps: u64,
     pub checkpoints: Files,
+    pub trace: TrainingTrace,
     /// The oldest generation whose rows were in the window at its end.
     pub window_start: u32,
     /// The generation by whose pace it was scheduled.
@@ -92,9 +94,8 @@ impl<'a> Maker<'a> {
         let began = generation.now();
         let mut metrics =
             Metrics { format_version: Metrics::VERSION, generation: number, ..Metrics::default() };
-        cores.run(Task::BetweenSteps, 1, |_| learner.begin(&generation))?;
         let trained = train_in_rounds(&mut generation, source, learner, publisher, &mut metrics)?;
-        let Some(games) = trained else { return Ok(None) };
+        let Some((games, trace)) = trained else { return Ok(None) };
 
         let is_spent = generation.schedule.is_spent(generation.work_done(1.0));
         if let Some(growth) = &mut metrics.growth
@@ -128,6 +129,7 @@ impl<'a> Maker<'a> {
             weights,
             steps: learner.steps(),
             checkpoints,
+            trace,
             window_start: learner.window_start(),
             is_last,
         }))
@@ -135,17 +137,18 @@ impl<'a> Maker<'a> {
 }
 
 /// Gathers a `generation`'s games and trains on them, and notes both in the `metrics`. Returns the
-/// games, unless the run is stopped first.
+/// games and the training's trace, unless the run is stopped first.
 fn train_in_rounds(
     generation: &mut Generation,
     source: &mut impl GameSource,
     learner: &mut Learner,
     publisher: &mut Publisher,
     metrics: &mut Metrics,
-) -> Result<Option<GameSet>, Error> {
+) -> Result<Option<(GameSet, TrainingTrace)>, Error> {
     let began = generation.now();
     let mut games = GameSet::new(generation.number(), generation.config.run.saved_games);
-    let mut training = Training::new(generation);
+    let mut training =
+        generation.cores.run(Task::BetweenSteps, 1, |_| learner.begin(generation))?;
     while !generation.is_cancelled() {
         let round = source.gather(generation, &mut games)?;
         generation.has_all_games = round.has_all_games;
@@ -167,8 +170,8 @@ fn train_in_rounds(
         generation.context.notice(text);
     }
     games.add_to(metrics);
-    learner.finish(generation, training, source.waiting_rows(), metrics)?;
-    Ok(Some(games))
+    let trace = learner.finish(generation, training, source.waiting_rows(), metrics)?;
+    Ok(Some((games, trace)))
 }
 
 /// The time that making a generation has had. The saver adds that of its matches and its files.

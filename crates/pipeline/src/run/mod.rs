@@ -12,6 +12,7 @@
 
 mod admission;
 mod anchors;
+mod diagnostics;
 mod fork;
 mod game_set;
 mod gate;
@@ -130,10 +131,10 @@ impl<'a> Run<'a> {
         start::settle_net_size(&mut config, &saved, &learner.weights()?, may_grow, context);
 
         let mut history = History::read(&store, &state)?;
-        history.forget_openings();
         history.damage().iter().for_each(|text| context.notice(text));
         let mut archive = Archive::open(&store, &state)?;
         tensorboard::repair(&mut archive, history.generations().last())?;
+        history.forget_details();
 
         let mut positions = Positions::default();
         let mut anchors = Anchors::default();

@@ -12,6 +12,7 @@ use kosumi_runs::layout::{EVENTS, GAMES, METRICS, NETS, ROWS};
 use kosumi_runs::{Archive, Files, History, Metrics, Retention, State, document};
 use kosumi_trainer::TrainError;
 
+use super::diagnostics;
 use super::gate::{self, Gate};
 use super::generation::Generation;
 use super::maker::Made;
@@ -69,10 +70,10 @@ impl Saver<'_> {
         Ok(ControlFlow::Continue(()))
     }
 
-    /// Notes the new net's opening and its answers to the lessons, and returns the files of its
-    /// games and weights.
+    /// Notes the new net's opening and its answers to the lessons, and the generation's diagnostics.
+    /// Returns the files of its games and weights.
     fn examine_and_encode(&self, made: &mut Made) -> Result<Files, Error> {
-        let Shared { config, store, cores, .. } = self.shared;
+        let Shared { config, context, store, cores, .. } = self.shared;
         let _core = cores.claim(Task::Saving, 1);
         let network = CpuNetwork::new(made.weights.clone());
         let examination = Examination::of(&mut *network.evaluator(), config.game.setup()?);
@@ -82,6 +83,10 @@ impl Saver<'_> {
         }
         made.metrics.opening = examination.opening;
         made.metrics.lessons = examination.lessons;
+        let first_network = context.device().network(made.trace.first_weights.clone());
+        let update_ratios = made.trace.update_ratios.clone();
+        made.metrics.diagnostics =
+            diagnostics::measure(&*first_network, &made.games.episodes, update_ratios);
 
         let rows_file = store.path(&ROWS.name(made.metrics.generation));
         let rows =
