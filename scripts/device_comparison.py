@@ -8,7 +8,7 @@ from functools import partial
 
 from programs import ROOT
 
-# The nets of `kosumi bench device`, each with the side of its board.
+# A small net and a large one, each with the side of its board.
 NETS = [("4x48", 9), ("10x128", 19)]
 BATCH = 256
 # PyTorch's layout and flags under each setting that is worth a try.

@@ -75,7 +75,7 @@ fn bench_device_checks_both_nets_even_with_no_time_to_time_them() {
     let done = typed(line).output().unwrap();
     let text = String::from_utf8(done.stdout).unwrap();
     assert!(done.status.success(), "{text}");
-    assert!(text.contains("4x48 on 2") && text.contains("10x128 on 2"), "{text}");
+    assert!(text.contains("4x48+mish on 2") && text.contains("10x128 on 2"), "{text}");
     assert_eq!(
         (text.matches("agree:").count(), text.matches("not timed").count()),
         (4, 6),

@@ -1,6 +1,6 @@
 //! Activation functions and their slopes.
 
-use crate::simd::Vector;
+use crate::simd::{CHANNEL_STEP, Kernel, Vector, dispatch};
 
 /// The function applied to a layer's input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,6 +21,15 @@ impl Activation {
             Activation::Relu => x.max(0.0),
             Activation::Mish => x * x.exp().ln_1p().tanh(),
         }
+    }
+
+    /// Replaces each of the `values` by the function's value there.
+    ///
+    /// # Panics
+    /// If their number is not a multiple of [`CHANNEL_STEP`].
+    pub fn apply_to_all(self, kernel: Kernel, values: &mut [f32]) {
+        assert!(values.len().is_multiple_of(CHANNEL_STEP));
+        dispatch!(kernel, apply_in_place(self, values));
     }
 
     #[inline(always)]
@@ -45,6 +54,13 @@ impl Activation {
                 gradient * (x * (one - t * t)).mul_add(e / (one + e), t)
             }
         }
+    }
+}
+
+#[inline(always)]
+fn apply_in_place<V: Vector>(activation: Activation, values: &mut [f32]) {
+    for lanes in values.chunks_exact_mut(V::LANES) {
+        activation.apply(V::load(lanes, 0)).store(lanes, 0);
     }
 }
 

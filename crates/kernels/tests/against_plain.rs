@@ -293,3 +293,16 @@ fn sparse_convolutions_and_their_gradients_match() {
         }
     }
 }
+
+#[test]
+fn activations_in_place() {
+    let values: Vec<f32> = (-80..80).map(|step| step as f32 / 8.0).collect();
+    for kernel in Kernel::available() {
+        for activation in ACTIVATIONS {
+            let mut fast = values.clone();
+            activation.apply_to_all(kernel, &mut fast);
+            let plain: Vec<f32> = values.iter().map(|&value| activation.of(value)).collect();
+            assert_close(&fast, &plain, &format!("{kernel:?}, {activation:?}"));
+        }
+    }
+}

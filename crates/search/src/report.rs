@@ -47,7 +47,7 @@ impl Search {
     /// The move to play.
     pub fn choice(&mut self) -> Move {
         if self.settings.method == SearchMethod::Gumbel {
-            return self.halving.choice(&self.tree, &self.settings);
+            return self.halving.choice(&self.tree, &self.settings, true);
         }
         let candidates = self.candidates();
         let chosen = if self.settings.noise {
@@ -62,6 +62,15 @@ impl Search {
         }
         let likeliest = self.tree.edges(ROOT).iter().find(|edge| self.allows(edge));
         likeliest.map_or(Move::Pass, |edge| edge.mv)
+    }
+
+    /// As [`Search::choice`], except that a Gumbel root leaves its noise out of the last comparison.
+    /// The noise has then only chosen which moves to look at.
+    pub fn greedy_choice(&mut self) -> Move {
+        match self.settings.method {
+            SearchMethod::Gumbel => self.halving.choice(&self.tree, &self.settings, false),
+            SearchMethod::Puct => self.choice(),
+        }
     }
 
     /// The searched moves, by visits, except that the best lower bound among the well searched

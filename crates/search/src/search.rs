@@ -296,7 +296,9 @@ impl Search {
         let settings = &self.settings;
         let edges = self.tree.edges_mut(ROOT);
         if settings.method == SearchMethod::Gumbel {
-            return self.halving.begin(edges, self.budget - 1, settings, &mut self.rng);
+            let simulations = self.halving.begin(edges, self.budget - 1, settings, &mut self.rng);
+            self.budget = 1 + simulations;
+            return;
         }
         if settings.noise {
             puct::add_noise(edges, &mut self.rng);

@@ -29,8 +29,13 @@ settings! {
         pub noise: bool = setting(true),
         /// The most moves that a Gumbel root considers.
         pub candidates: usize = setting(8).within(2..=362),
+        /// A candidate this many logits behind the first is dropped; 0 to keep all.
+        ///
+        /// The logits include the noise, and two candidates always stay. The simulations shrink with
+        /// the candidates, so a move that the policy is sure of costs little.
+        pub candidate_gap: f32 = setting(5.0).within(0.0..=100.0),
         /// How much a Gumbel root trusts its moves' values over the policy.
-        pub value_scale: f32 = setting(2.5).within(0.0..=100.0),
+        pub value_scale: f32 = setting(0.8).within(0.0..=100.0).sized(),
         /// Whether a Gumbel root stretches its moves' values to fill 0 to 1.
         ///
         /// That goes with a `value_scale` near 0.1.
@@ -58,6 +63,7 @@ impl SearchSettings {
         method: SearchMethod::Puct,
         noise: false,
         candidates: 16,
+        candidate_gap: 0.0,
         value_scale: 1.0,
         stretch_values: false,
         exploration: 1.0,

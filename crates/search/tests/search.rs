@@ -44,9 +44,14 @@ fn bandit<'a>(priors: &'a [f32], chances: &'a [f32]) -> impl Fn(&Game) -> Evalua
     }
 }
 
+/// A Gumbel root that keeps all of its candidates, as in the paper.
+fn whole_halving() -> SearchSettings {
+    SearchSettings { candidate_gap: 0.0, value_scale: 2.5, ..SearchSettings::default() }
+}
+
 fn gumbel(seed: u64, simulations: u32, net: impl Fn(&Game) -> Evaluation) -> Search {
     let mut game = empty(9);
-    let mut search = Search::new(SearchSettings::default(), seed);
+    let mut search = Search::new(whole_halving(), seed);
     search.start(&game, simulations + 1);
     finish(&mut search, &mut game, net);
     search
@@ -79,6 +84,33 @@ fn among_equal_arms_gumbel_samples_the_prior_and_leaves_it_unchanged() {
 }
 
 #[test]
+fn the_greedy_choice_among_equal_arms_is_the_likelier_of_the_last_two() {
+    let net = bandit(&[0.6, 0.4], &[0.5; 2]);
+    let arms = |choose: fn(&mut Search) -> Move| -> Vec<usize> {
+        (0..50).map(|seed| Size::NINE.move_index(choose(&mut gumbel(seed, 4, &net)))).collect()
+    };
+    assert!(arms(Search::choice).contains(&1));
+    assert_eq!(arms(Search::greedy_choice), [0; 50]);
+}
+
+#[test]
+fn candidates_far_behind_are_dropped_with_their_simulations() {
+    let visits = |priors: [f32; 8], candidate_gap| {
+        let settings = SearchSettings { noise: false, candidate_gap, ..SearchSettings::default() };
+        let mut game = empty(9);
+        let mut search = Search::new(settings, 0);
+        search.start(&game, 17);
+        finish(&mut search, &mut game, bandit(&priors, &[0.5; 8]));
+        search.candidates().iter().map(|candidate| candidate.visits).collect::<Vec<_>>()
+    };
+    let rare = 1e-4;
+    let four_likely = [0.4, 0.3, 0.2, 0.1, rare, rare, rare, rare];
+    assert_eq!(visits(four_likely, 5.0), [3, 3, 1, 1]);
+    assert_eq!(visits(four_likely, 0.0), [4, 4, 2, 2, 1, 1, 1, 1]);
+    assert_eq!(visits([1.0, rare, rare, rare, rare, rare, rare, rare], 5.0), [2, 2]);
+}
+
+#[test]
 fn gumbel_improves_on_the_prior_even_with_two_simulations() {
     let priors = [0.5, 0.3, 0.15, 0.05];
     let chances = [0.3, 0.4, 0.5, 0.9];
@@ -96,7 +128,7 @@ fn the_policy_target_follows_the_formula() {
     let priors = [0.7, 0.3];
     let chances = [0.50, 0.52];
     let (policy, value) = gumbel(3, 4, bandit(&priors, &chances)).improved_policy();
-    let odds = 0.3 / 0.7 * ((50.0 + 2.0) * SearchSettings::default().value_scale * 0.02).exp();
+    let odds = 0.3 / 0.7 * ((50.0 + 2.0) * whole_halving().value_scale * 0.02).exp();
     let second = policy.iter().find(|(mv, _)| Size::NINE.move_index(*mv) == 1).unwrap().1;
     assert!((second - odds / (1.0 + odds)).abs() < 1e-4, "{second}");
     assert!((value.win - (0.50 + 0.02 * second)).abs() < 1e-4);
@@ -210,7 +242,7 @@ fn visits_in_flight_spread_out_and_all_come_home() {
 /// Any change to what the search does changes these lines. A change made for speed must not.
 #[test]
 fn signature() {
-    let noisy_puct = SearchSettings { method: SearchMethod::Puct, ..SearchSettings::default() };
+    let noisy_puct = SearchSettings { method: SearchMethod::Puct, ..whole_halving() };
     let line = |settings, visits| {
         let mut game = empty(7);
         let mut search = Search::new(settings, 7);
@@ -224,11 +256,7 @@ fn signature() {
         }
         line.join(" ")
     };
-    let lines = [
-        line(SearchSettings::MATCH, 400),
-        line(SearchSettings::default(), 33),
-        line(noisy_puct, 50),
-    ];
+    let lines = [line(SearchSettings::MATCH, 400), line(whole_halving(), 33), line(noisy_puct, 50)];
     assert_eq!(
         lines,
         [

@@ -26,7 +26,7 @@ settings! {
         /// The samples that are trained for each new row.
         ///
         /// Lower it if the loss on held-out games drifts above the loss in training.
-        pub reuse: f64 = setting(2.0).within(0.01..=1000.0),
+        pub reuse: f64 = setting(2.0).within(0.01..=1000.0).sized(),
         /// The optimiser of the weights between hidden layers: "muon" or "adamw".
         ///
         /// AdamW steps all other weights.
@@ -34,7 +34,7 @@ settings! {
         /// The learning rate of the weights between hidden layers.
         pub rate: f64 = setting(0.003).within(1e-9..=1.0).sized(),
         /// The learning rate of all other weights, as a multiple of `rate`.
-        pub edge_rate: f64 = setting(0.5).within(0.0..=100.0),
+        pub edge_rate: f64 = setting(0.5).within(0.0..=100.0).sized(),
         /// Each step shrinks the weights by this times the learning rate.
         ///
         /// Scales and biases do not shrink.
@@ -64,11 +64,11 @@ const LOSS_WEIGHT: RangeInclusive<f64> = 0.0..=1000.0;
 impl_section! {
     HeadValues {
         /// The head that learns the search's policy.
-        policy: f32 = setting(1.0).within(LOSS_WEIGHT),
+        policy: f32 = setting(0.5).within(LOSS_WEIGHT),
         /// The head that learns the opponent's next policy.
         opponent_policy: f32 = setting(0.15).within(LOSS_WEIGHT),
         /// The head that learns a softened copy of the search's policy.
-        soft_policy: f32 = setting(1.0).within(LOSS_WEIGHT),
+        soft_policy: f32 = setting(0.5).within(LOSS_WEIGHT),
         /// The head that learns the game's result.
         value: f32 = setting(0.72).within(LOSS_WEIGHT),
         /// Each of the three heads that learn the search's later values.

@@ -162,7 +162,7 @@ impl ForwardPass<'_> {
 
     fn activated(&mut self, dense: &Dense, rows: &[f32]) -> Buffer {
         let mut out = self.dense(dense, rows);
-        out.iter_mut().for_each(|value| *value = self.net.activation.of(*value));
+        self.net.activation.apply_to_all(self.net.kernel, &mut out);
         out
     }
 

@@ -7,6 +7,7 @@ mod saved;
 mod schedules;
 mod sections;
 
+pub(crate) use schedules::as_successor;
 pub use sections::{
     EarlySettings, GameSettings, GateMode, GateSettings, GrowSettings, NetSettings,
     PositionSettings, RatingSettings, RunSettings, WorkerSettings,

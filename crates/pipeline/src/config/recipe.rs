@@ -6,24 +6,50 @@
 
 use kosumi_net::Weights;
 use kosumi_rules::Size;
+use kosumi_settings::Value;
 
 use super::Config;
 use super::overrides::Overrides;
 use crate::error::Error;
 
-/// The settings that suit the runs from some effort up.
+/// The settings that suit the runs from some effort up. An untrained net goes through the earlier
+/// tiers first, since a small net learns the first things sooner.
 pub(super) struct Tier {
     pub min_effort: f64,
+    /// The rows at which such a net reaches this tier.
+    pub first_row: u64,
     pub net: &'static str,
     pub visits: u32,
+    /// The batch of a net that has learned something. [`MATURING`] has an untrained net's.
     pub batch: usize,
 }
 
 pub(super) const TIERS: [Tier; 4] = [
-    Tier { min_effort: 0.0, net: "4x32", visits: 16, batch: 64 },
-    Tier { min_effort: 20.0, net: "4x48", visits: 16, batch: 64 },
-    Tier { min_effort: 240.0, net: "6x64", visits: 24, batch: 128 },
-    Tier { min_effort: 2000.0, net: "8x96", visits: 32, batch: 128 },
+    Tier { min_effort: 0.0, first_row: 0, net: "4x32+mish", visits: 16, batch: 64 },
+    Tier { min_effort: 20.0, first_row: 400_000, net: "4x48+mish", visits: 16, batch: 64 },
+    Tier { min_effort: 240.0, first_row: 2_000_000, net: "6x64+mish", visits: 24, batch: 128 },
+    Tier { min_effort: 2000.0, first_row: 10_000_000, net: "8x96+mish", visits: 32, batch: 128 },
+];
+
+/// A default that changes once, as an untrained net matures.
+pub(super) struct Maturing {
+    pub key: &'static str,
+    /// The value at first, as TOML.
+    pub young: &'static str,
+    /// The rows after which it changes.
+    pub rows: u64,
+    /// The value from then on, as TOML.
+    pub mature: &'static str,
+}
+
+/// A young net's policy knows nothing, and it gains from any step. Later the noise of the search's
+/// values and of small batches holds it back.
+pub(super) const MATURING: [Maturing; 5] = [
+    Maturing { key: "selfplay.search.value_scale", young: "2.5", rows: 200_000, mature: "0.8" },
+    Maturing { key: "train.batch", young: "64", rows: 500_000, mature: "128" },
+    Maturing { key: "train.reuse", young: "2.0", rows: 500_000, mature: "3.0" },
+    Maturing { key: "train.rate", young: "0.003", rows: 500_000, mature: "0.0015" },
+    Maturing { key: "train.edge_rate", young: "1.5", rows: 500_000, mature: "1.0" },
 ];
 
 /// A generation grows with the threads, so that it takes the same time on any machine, and its
@@ -84,8 +110,12 @@ impl Overrides {
         if asked.run.minutes > 0.0 {
             defaults.size_for(&asked, threads);
             if is_untrained {
+                defaults.go_through_tiers(&asked, threads);
                 defaults.begin_on_small_boards(&asked, threads);
             }
+        }
+        if is_untrained {
+            defaults.begin_young();
         }
         let Some(weights) = from else { return self.apply(&defaults) };
         defaults.fix_net_size(weights.architecture());
@@ -130,6 +160,24 @@ impl Config {
         self.run.rows_per_generation = ROWS_PER_THREAD * threads as u64;
     }
 
+    /// Has an untrained net go through every tier that the budget which the user `asked` for reaches.
+    fn go_through_tiers(&mut self, asked: &Config, threads: usize) {
+        let effort = asked.effort(threads);
+        let tiers = || TIERS.iter().filter(|tier| tier.min_effort <= effort);
+        let nets = tiers().map(|tier| (tier.first_row, tier.net));
+        let visits = tiers().map(|tier| (tier.first_row, tier.visits));
+        self.set_default_schedule("net.size", changes_only(nets));
+        self.set_default_schedule("selfplay.visits", changes_only(visits));
+    }
+
+    /// Gives each setting in [`MATURING`] its schedule.
+    fn begin_young(&mut self) {
+        let value = |text: &str| text.parse::<Value>().expect("the table holds TOML");
+        for Maturing { key, young, rows, mature } in MATURING {
+            self.set_default_schedule(key, [(0, value(young)), (rows, value(mature))]);
+        }
+    }
+
     /// Decides how long an untrained net plays on smaller boards than the user has `asked` for.
     fn begin_on_small_boards(&mut self, asked: &Config, threads: usize) {
         self.mix.shift_rows = (asked.core_minutes(threads) * SHIFT_ROWS_PER_CORE_MINUTE) as u64;
@@ -143,6 +191,13 @@ impl Config {
     }
 }
 
+/// The `steps` of a schedule, without those that repeat the value before.
+fn changes_only<V: PartialEq>(steps: impl Iterator<Item = (u64, V)>) -> Vec<(u64, V)> {
+    let mut steps: Vec<_> = steps.collect();
+    steps.dedup_by(|(_, later), (_, earlier)| later == earlier);
+    steps
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -153,13 +208,13 @@ mod tests {
             overrides.set(setting).unwrap();
         }
         let config = overrides.for_new_run(threads, None).unwrap();
-        (config.net.size, config.run.rows_per_generation)
+        (config.at(u64::MAX).net.size, config.run.rows_per_generation)
     }
 
     #[test]
     fn minutes_and_cores_choose_what_the_user_has_not() {
-        assert_eq!(chosen("run.minutes=2", 2), ("4x32".into(), 8000));
-        assert_eq!(chosen("run.minutes=30", 16), ("6x64".into(), 64_000));
+        assert_eq!(chosen("run.minutes=2", 2), ("4x32+mish".into(), 8000));
+        assert_eq!(chosen("run.minutes=30", 16), ("6x64+mish".into(), 64_000));
         assert_eq!(chosen("run.minutes=30 net.size=2x16", 16), ("2x16".into(), 64_000));
         assert_eq!(chosen("run.minutes=0 run.generations=9", 16), chosen("", 2));
     }
@@ -169,10 +224,35 @@ mod tests {
         let batch = |minutes: u32, threads| {
             let mut overrides = Overrides::default();
             overrides.set(&format!("run.minutes={minutes}")).unwrap();
-            overrides.for_new_run(threads, None).unwrap().train.batch
+            let mut weights = Weights::random("1x16".parse().unwrap(), 1);
+            weights.provenance.samples = 1;
+            overrides.for_new_run(threads, Some(&weights)).unwrap().train.batch
         };
         assert_eq!([batch(64, 1), batch(1, 64)], [64, 64]);
         assert_eq!([batch(640, 1), batch(10, 64)], [128, 128]);
+    }
+
+    #[test]
+    fn an_untrained_net_grows_as_far_as_its_budget_pays_and_comes_to_trust_its_policy() {
+        let config = Overrides::default().for_new_run(16, None).unwrap();
+        let stages = [0, 200_000, 400_000, 2_000_000, 10_000_000].map(|rows| {
+            let Config { net, selfplay, .. } = config.at(rows);
+            format!("{} {} {}", net.size, selfplay.visits, selfplay.search.value_scale)
+        });
+        let last = "6x64+mish 24 0.8";
+        assert_eq!(
+            stages,
+            ["4x32+mish 16 2.5", "4x32+mish 16 0.8", "4x48+mish 16 0.8", last, last]
+        );
+    }
+
+    #[test]
+    fn a_net_that_has_learned_has_the_last_tier_from_the_start() {
+        let mut weights = Weights::random("1x16".parse().unwrap(), 1);
+        weights.provenance.samples = 1;
+        let config = Overrides::default().for_new_run(16, Some(&weights)).unwrap();
+        assert_eq!((config.selfplay.visits, config.selfplay.search.value_scale), (24, 0.8));
+        assert_eq!(config.at(u64::MAX), config);
     }
 
     #[test]

@@ -7,7 +7,8 @@ use super::Config;
 use super::overrides::Overrides;
 use super::recipe::{
     EARLY_MAX_ROWS, EARLY_MIN_EFFORT, EARLY_MIN_GAME_SIDE, EARLY_ROWS_PER_EFFORT, EARLY_SIDE,
-    IMPORTED_NET, OWN_NET, ROWS_PER_THREAD, SHIFT_ROWS_PER_CORE_MINUTE, TIERS,
+    IMPORTED_NET, MATURING, Maturing, OWN_NET, ROWS_PER_THREAD, SHIFT_ROWS_PER_CORE_MINUTE, TIERS,
+    Tier,
 };
 
 /// The default preset shows the sized settings as they would be on this many threads.
@@ -82,8 +83,8 @@ impl Config {
 fn sizing_by_budget() -> String {
     let mut tiers = String::new();
     for tier in TIERS {
-        tiers +=
-            &format!("| {} | {} | {} | {} |\n", tier.min_effort, tier.net, tier.visits, tier.batch);
+        let Tier { min_effort, first_row, net, visits, batch } = tier;
+        tiers += &format!("| {min_effort} | {first_row} | {net} | {visits} | {batch} |\n");
     }
     format!(
         "### By the budget
@@ -91,9 +92,11 @@ fn sizing_by_budget() -> String {
 This applies only to a budget in minutes, so that a run with any other budget is the same on every machine. A run's
 *effort* is its minutes times its threads, divided on boards larger than 9x9 by (area / 81)².
 
-| From an effort of | `net.size` | `selfplay.visits` | `train.batch` |
-|---|---|---|---|
+| From an effort of | From row | `net.size` | `selfplay.visits` | `train.batch` |
+|---|---|---|---|---|
 {tiers}
+- An untrained net follows the nets and visits of each line that its effort reaches, and has [its own batch](#by-the-rows-made).
+  Any other net has the last such line at once.
 - `run.rows_per_generation` is {ROWS_PER_THREAD} for each thread.
 - For an untrained net, `mix.shift_rows` is {SHIFT_ROWS_PER_CORE_MINUTE} times the minutes times the threads.
 - From an effort of {EARLY_MIN_EFFORT}, an untrained net gets an `early.size` of {EARLY_SIDE}, and `early.rows` of {EARLY_ROWS_PER_EFFORT} times the effort, up to {EARLY_MAX_ROWS}.
@@ -115,6 +118,10 @@ fn sizing_by_first_net() -> String {
             train.rate, train.warmup_steps, train.batch, replay.window
         );
     }
+    let mut schedules = String::new();
+    for Maturing { key, young, rows, mature } in MATURING {
+        schedules += &format!("| `{key}` | {young} | {rows} | {mature} |\n");
+    }
     format!(
         "### By the first net
 
@@ -123,6 +130,13 @@ games. It also skips the small boards: `early.rows` and `mix.shift_rows` are 0.
 
 | The first net is | `train.rate` | `train.warmup_steps` | The least `train.batch` | `replay.window` |
 |---|---|---|---|---|
-{rows}"
+{rows}
+### By the rows made
+
+Under any budget, an untrained net gets these [schedules](training.md#schedules).
+
+| Key | At first | From row | Then |
+|---|---|---|---|
+{schedules}"
     )
 }

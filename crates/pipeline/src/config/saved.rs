@@ -9,7 +9,11 @@ use crate::error::Error;
 
 /// For each setting that files of version 1 lack, the `KEY=VALUE` under which a run behaves as it
 /// did then. Without an entry, such a run would get today's default when it is resumed.
-const VERSION_1_VALUES: &[&str] = &[];
+const VERSION_1_VALUES: &[&str] = &[
+    "selfplay.opening_temperature=1",
+    "selfplay.sampled_share=1000",
+    "selfplay.search.candidate_gap=0",
+];
 
 impl Config {
     /// The settings that the run in `store` saved.

@@ -1,6 +1,6 @@
 //! A run's settings over time. Every schedule counts the rows that the run has made.
 
-use kosumi_net::{Architecture, Weights};
+use kosumi_net::{Activation, Architecture, Weights};
 use kosumi_settings::{Changes, Section, Value, schedule, schedule_tables, settings_at};
 
 use super::{Config, NET_SIZE, NetSettings};
@@ -61,13 +61,14 @@ impl Config {
 
     /// Refuses a schedule of `net.size` in which a net cannot grow into the next shape.
     pub(super) fn check_net_schedule(&self) -> Result<(), Error> {
-        let steps = self.at_each_step(NET_SIZE);
-        for ((_, before), (rows, after)) in steps.iter().zip(&steps[1..]) {
-            if Weights::random(before.net.shape(), 0).grown(&after.net.shape(), 0).is_none() {
-                let before = before.net.size.clone();
-                let after = after.net.size.clone();
-                return Err(SettingError::NoRoom { before, after, rows: *rows }.into());
+        let mut before = self.net.shape();
+        for (rows, step) in self.at_each_step(NET_SIZE).into_iter().skip(1) {
+            let after = as_successor(step.net.shape(), &before);
+            if Weights::random(before.clone(), 0).grown(&after, 0).is_none() {
+                let before = before.to_string();
+                return Err(SettingError::NoRoom { before, after: step.net.size, rows }.into());
             }
+            before = after;
         }
         Ok(())
     }
@@ -78,6 +79,15 @@ impl NetSettings {
     pub(crate) fn shape(&self) -> Architecture {
         self.size.parse().expect("the settings were checked")
     }
+}
+
+/// What a `shape` means when it follows an `earlier` net. After a net with Mish it has Mish too,
+/// whether or not its name says so, since only then can it take over that net's weights.
+pub(crate) fn as_successor(mut shape: Architecture, earlier: &Architecture) -> Architecture {
+    if earlier.activation == Activation::Mish {
+        shape.activation = Activation::Mish;
+    }
+    shape
 }
 
 #[cfg(test)]
@@ -149,6 +159,7 @@ mod tests {
     fn each_shape_needs_room_for_the_one_before() {
         let sizes = |text: &str| with(&[&format!("net.size={text}")], &Config::default());
         assert!(sizes(r#"{0="4x32",10="4x48",20="6x64",30="8x96"}"#).is_ok());
+        assert!(sizes(r#"{0="4x32+mish",10="4x48",20="6x64+mish"}"#).is_ok());
         for later in ["4x32", "3x64", "4x64+mish"] {
             let refusal = sizes(&format!(r#"{{0="4x48",10="{later}"}}"#)).unwrap_err();
             assert!(refusal.is_usage() && refusal.to_string().contains("no room"), "{refusal}");

@@ -94,7 +94,7 @@ settings! {
         /// When this names a larger shape, by a schedule or on a run that exists, the net grows in
         /// place. It never shrinks. A run that starts `--from` a model takes that model's shape,
         /// unless you give a schedule.
-        pub size: String = setting("4x48".into()).checked_by(check_net_size).sized().scheduled(),
+        pub size: String = setting("4x48+mish".into()).checked_by(check_net_size).sized().scheduled(),
     }
 }
 

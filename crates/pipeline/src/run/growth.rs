@@ -14,7 +14,7 @@ use kosumi_trainer::Trainer;
 
 use super::generation::Generation;
 use super::matches::MatchTerms;
-use crate::config::Config;
+use crate::config::{Config, as_successor};
 use crate::cores::Task;
 use crate::error::Error;
 use crate::event::{Event, Phase};
@@ -37,7 +37,7 @@ pub(super) fn grow_in_place(
     generation: &Generation,
     own: &Trainer,
 ) -> Result<Option<Trainer>, Error> {
-    let shape = generation.config.net.shape();
+    let shape = as_successor(generation.config.net.shape(), own.architecture());
     if !is_larger(&shape, own.architecture()) {
         return Ok(None);
     }
@@ -46,10 +46,16 @@ pub(super) fn grow_in_place(
 }
 
 /// The nets in `grow.nets` that are larger than the run's `own`, and due after so many `rows`.
-pub(super) fn due_nets(config: &Config, rows: u64, own: &Architecture) -> Vec<Architecture> {
+fn due_nets(config: &Config, rows: u64, own: &Architecture) -> Vec<Architecture> {
     let due = config.grow.nets.iter().filter(|(_, from)| **from <= rows);
     let nets = due.filter_map(|(size, _)| size.parse::<Architecture>().ok());
     nets.filter(|net| net.parameters() > own.parameters()).collect()
+}
+
+/// Whether a `larger` net that is in training is still one of those that are due.
+pub(super) fn is_due(config: &Config, rows: u64, own: &Architecture, larger: &Trainer) -> bool {
+    let larger = larger.architecture();
+    due_nets(config, rows, own).into_iter().any(|net| as_successor(net, larger) == *larger)
 }
 
 /// Starts the smallest net that is due. It inherits the run's `own` weights if it has room for them.
@@ -60,6 +66,7 @@ pub(super) fn start_larger(
     let config = generation.config;
     let due = due_nets(config, generation.state.rows, own.architecture());
     let Some(shape) = due.into_iter().min_by_key(Architecture::parameters) else { return Ok(None) };
+    let shape = as_successor(shape, own.architecture());
     let seed = generation.seed(Phase::Training);
     let grown = own.weights()?.grown(&shape, seed);
     if grown.is_none() && config.train.rate < Config::default().train.rate / TOO_GENTLE_FACTOR {

@@ -68,9 +68,9 @@ impl Learner {
         context: &Context,
     ) -> Result<Learner, Error> {
         let trainer = restore_trainer(store, state, config, context)?;
-        let due = growth::due_nets(config, state.rows, trainer.architecture());
         let larger = restore_larger(store, state, config, context)?;
-        let larger = larger.filter(|larger| due.contains(larger.architecture()));
+        let larger = larger
+            .filter(|larger| growth::is_due(config, state.rows, trainer.architecture(), larger));
         let own_first_net = first_net.filter(|first| first.provenance.name.is_none());
         Ok(Learner {
             trainer: context.device().place(trainer),
@@ -112,8 +112,9 @@ impl Learner {
             trainer.set_settings(config.train);
         }
         if let Some(grown) = growth::grow_in_place(generation, &self.trainer)? {
-            let due = growth::due_nets(config, generation.state.rows, grown.architecture());
-            self.larger.take_if(|larger| !due.contains(larger.architecture()));
+            let rows = generation.state.rows;
+            self.larger
+                .take_if(|larger| !growth::is_due(config, rows, grown.architecture(), larger));
             self.trainer = grown;
         }
         Ok(Training::new(generation, self.weights()?))

@@ -10,8 +10,8 @@ use kosumi_store::{Lease, Store};
 use kosumi_trainer::Trainer;
 
 use super::growth::is_larger;
-use crate::config::Config;
 use crate::config::overrides::Overrides;
+use crate::config::{Config, as_successor};
 use crate::context::Context;
 use crate::error::Error;
 
@@ -122,8 +122,8 @@ pub(super) fn settle_net_size(
     context: &Context,
 ) {
     let is_unchanged = config.net == saved.net && !saved.has_net_schedule();
-    let shape = config.net.shape();
     let own_shape = own.architecture();
+    let shape = as_successor(config.net.shape(), own_shape);
     if is_unchanged || config.has_net_schedule() || shape.to_string() == own_shape.to_string() {
         return;
     }
