@@ -54,8 +54,6 @@ struct Pair {
     positions: usize,
     in_phase: BTreeMap<Phase, usize>,
     differences: Vec<String>,
-    /// Outputs that an export had to make up.
-    made_up: &'static [&'static str],
 }
 
 impl Pair {
@@ -65,14 +63,7 @@ impl Pair {
             Gtp::katago(theirs, 9, 8),
         ];
         let rng = Xoshiro256PlusPlus::seed_from_u64(1);
-        Pair {
-            engines,
-            rng,
-            positions: 0,
-            in_phase: BTreeMap::new(),
-            differences: Vec::new(),
-            made_up: &[],
-        }
+        Pair { engines, rng, positions: 0, in_phase: BTreeMap::new(), differences: Vec::new() }
     }
 
     fn with_net(name: &str) -> Pair {
@@ -96,11 +87,8 @@ impl Pair {
             self.ask(&format!("fixed_handicap {}", setup.handicap));
         }
         while game.ending().is_none() && game.turn() < moves {
-            let [mut ours, theirs] =
+            let [ours, theirs] =
                 self.ask(&format!("kata-raw-nn {}", self.positions % 8)).map(|reply| parse(&reply));
-            for &key in self.made_up {
-                assert_eq!(ours.insert(key.into(), theirs[key].clone()), Some(vec![-1.0]));
-            }
             let place = format!("{size}, {}, move {}", setup.rules, game.turn());
             self.differences
                 .extend(difference(&ours, &theirs).map(|what| format!("{place}: {what}")));
@@ -239,9 +227,6 @@ fn katago_computes_the_same_from_an_export_and_plays_with_it() {
         let exported = model.with_extension("bin.gz");
         json(words!["export", model, "--out", exported]);
         let mut pair = Pair::new(&model, &exported);
-        if model.ends_with("3x64+nested+mish") {
-            pair.made_up = &["varTimeLeft", "shorttermWinlossError", "shorttermScoreError"];
-        }
         pair.play(even(9, Rules::CHINESE), 100);
         pair.assert_agreement();
 

@@ -12,6 +12,7 @@ pub const RUN: &str = "Examples:
   kosumi run --dir runs/001 --minutes 60    an hour more
   kosumi run mine.toml --rules japanese --set net.size=6x64
   kosumi run 13x13 --from runs/001 --minutes 60
+  kosumi run --teacher b10c128.bin.gz
   kosumi run --fork runs/001 --dir deeper --minutes 10 --set selfplay.visits=32";
 
 pub const WORKER: &str = "Examples:
@@ -45,7 +46,8 @@ pub const EVAL: &str = "Examples:
   kosumi eval runs/001,visits=100 runs/002,seconds=0.1 random --games 50
   kosumi eval runs/001 ladder --visits 16
   kosumi eval runs/001@all --visits 16 --games 40 --dir progress
-  kosumi eval runs/002 runs/001 --positions my-openings";
+  kosumi eval runs/002 runs/001 --positions my-openings
+  kosumi eval candidate champion --gate && echo passed";
 
 pub const SWEEP: &str = "Examples:
   kosumi sweep --dir rates --minutes 5 --vary train.rate=0.001,0.01
@@ -57,12 +59,23 @@ pub const SGF: &str = "Examples:
   kosumi sgf score game.sgf";
 
 pub const SELFPLAY: &str = "Examples:
-  kosumi selfplay --model runs/001 --out games --games 100";
+  kosumi selfplay --model runs/001 --out games --games 100
+  kosumi selfplay 19x19 --model builtin --out games --minutes 10";
+
+pub const ROWS: &str = "Examples:
+  kosumi rows games.tar.xz --out data --size 19 --min-rank 5d
+  kosumi rows games.zip --out taught --teacher b10c128.bin.gz --visits 50";
+
+pub const TEST: &str = "Examples:
+  kosumi test builtin pro-games.zip
+  kosumi test runs/001@all pro-games --size 9 --csv > curve.csv
+  kosumi test runs/001 runs/002 tsumego --visits 200";
 
 pub const TRAIN: &str = "Examples:
   kosumi train runs/001/rows --out student --set net.size=2x32 --steps 500
   kosumi train runs/001/rows --out trial --set net.size=6x64 --minutes 2
-  kosumi train my-records --out human";
+  kosumi train games.tar.gz --out human --size 19 --epochs 3 --validate recent-games
+  kosumi train games.zip runs/001 --weights 3,1 --out student --teacher b10c128.bin.gz";
 
 pub const EXPORT: &str = "Examples:
   kosumi export runs/001 --out net.bin.gz

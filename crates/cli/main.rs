@@ -1,6 +1,7 @@
 //! The `kosumi` command: arguments, progress and exit codes.
 
 mod commands;
+mod data_flags;
 mod device;
 mod display;
 mod engine_flags;
@@ -26,6 +27,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const EXIT_FAILURE: u8 = 1;
 const EXIT_USAGE: u8 = 2;
+const EXIT_FAILED_GATE: u8 = 3;
 
 /// A Go program that teaches itself. Start with `kosumi run`.
 #[derive(Parser)]
@@ -42,6 +44,7 @@ struct Cli {
 fn main() -> ExitCode {
     match run(Cli::parse_from(engine_flags::arguments())) {
         Ok(()) => ExitCode::SUCCESS,
+        Err(error) if error.is::<commands::FailedGate>() => ExitCode::from(EXIT_FAILED_GATE),
         Err(error) if is_broken_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             terminal::note(format_args!("error: {error:#}"));

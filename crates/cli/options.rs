@@ -151,7 +151,7 @@ impl GameFlags {
 #[derive(Args)]
 #[command(next_help_heading = "Chosen positions")]
 pub struct PositionFlags {
-    /// Begin games from the last position of each game in this SGF file, or folder of them
+    /// Begin games from the last position of each game in this file, archive or folder of records
     #[arg(long, value_name = "DIR")]
     pub positions: Option<PathBuf>,
     /// Take each position after this many moves instead

@@ -38,14 +38,30 @@ pub fn show(bar: &ProgressBar, event: Event) {
     match event {
         Event::Notice(text) => bar.suspend(|| warn(text)),
         Event::Advanced { done, total } => {
-            // Self-play reports very often, and only a new length needs the bar drawn again.
+            // Only a new length needs the bar drawn again.
             if bar.length() != Some(total) {
                 bar.set_length(total);
             }
             bar.set_position(done);
         }
+        Event::Rows { rows, done } => {
+            let pace = rows as f64 / bar.elapsed().as_secs_f64();
+            show_pace(bar, done, format!("{rows} rows, {pace:.0} a second"));
+        }
+        Event::Stepped { steps, seconds, done } if steps > 0 => {
+            show_pace(bar, done, format!("step {steps}, {:.1} a second", steps as f64 / seconds));
+        }
         _ => {}
     }
+}
+
+/// Moves a bar of [`SHARE_STEPS`] to the share that is `done`, with a `text` and the time left.
+fn show_pace(bar: &ProgressBar, done: f64, mut text: String) {
+    set_share(bar, done.min(1.0));
+    if done > 0.0 {
+        text += &format!("; about {} left", clock_time(bar.eta().as_secs_f64()));
+    }
+    bar.set_message(text);
 }
 
 /// What the bar would show after each `pause`, until it is finished or dropped.

@@ -18,7 +18,7 @@ const INTRODUCTION: &str = "\
 
 `kosumi help COMMAND` prints what this page says of a command. [Settings](settings.md) lists the keys that `--set` takes.
 
-Results go to stdout, and progress and warnings to stderr. The exit code is 0 for success, 1 for a failure, and 2 for wrong usage.
+Results go to stdout, and progress and warnings to stderr. The exit code is 0 for success, 1 for a failure, 2 for wrong usage, and 3 for a net that fails `eval --gate`.
 ";
 
 #[test]

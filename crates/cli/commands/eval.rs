@@ -9,7 +9,7 @@ use kosumi_evaluator::summary::{Decision, MatchSummary, Summary};
 use kosumi_evaluator::{Arena, Sprt};
 use kosumi_experiments::Tournament;
 use kosumi_models::PlayerOptions;
-use kosumi_pipeline::{Event, load_positions};
+use kosumi_pipeline::{Event, GateSettings, load_positions};
 use kosumi_rules::Size;
 use kosumi_runs::Output;
 use serde_json::json;
@@ -26,6 +26,11 @@ const DEFAULT_TEST_GAMES: u32 = 20_000;
 /// A sequential test makes either mistake with this chance.
 const TEST_ERROR: f64 = 0.05;
 
+/// The first player has failed the gate, which the result has already said.
+#[derive(Debug, thiserror::Error)]
+#[error("it fails the gate")]
+pub struct FailedGate;
+
 #[derive(Args)]
 pub struct Eval {
     /// A MODEL, which may have its own limits, as in "net.bin.gz,visits=50" or ",seconds=0.5"; every
@@ -41,6 +46,10 @@ pub struct Eval {
     /// Stop once it is clear, with 5% errors, whether the first player is ELO0 or ELO1 stronger
     #[arg(long, value_name = "ELO0,ELO1", value_parser = sprt, allow_hyphen_values = true)]
     sprt: Option<Sprt>,
+    /// Test the first player against the second as a run's gate would, and exit with 3 if it fails;
+    /// --sprt, --games and --visits replace the gate's own
+    #[arg(long)]
+    gate: bool,
     /// Each player meets only the next N [default: all, and 3 among the nets of DIR@all]
     #[arg(long, value_name = "N", value_parser = count)]
     span: Option<u32>,
@@ -73,7 +82,10 @@ fn sprt(text: &str) -> Result<Sprt, FlagError> {
 }
 
 impl Eval {
-    pub fn run(self, shared: &Shared) -> anyhow::Result<()> {
+    pub fn run(mut self, shared: &Shared) -> anyhow::Result<()> {
+        if self.gate {
+            self.take_gate_terms()?;
+        }
         let arena = self.arena(shared)?;
         if let Some(file) = &self.sgf {
             Output::Records.check(file, self.chosen.positions.as_deref().as_slice())?;
@@ -93,7 +105,9 @@ impl Eval {
         };
 
         let bar = progress::bar(SHARE_STEPS);
-        let standings = tournament.play(&shared.context(&|event| show(&bar, event))?)?;
+        let listener = |event: Event| show(&bar, event);
+        let context = shared.context(&listener)?;
+        let standings = tournament.play(&context)?;
         bar.finish_and_clear();
         let summary = Summary::of(&standings, tournament.test);
         let text = match &summary {
@@ -103,7 +117,32 @@ impl Eval {
                 format!("{lines}\n{}", standings.table())
             }
         };
-        shared.report(json!(summary), text)
+        match summary {
+            Summary::Match(only) if self.gate && !context.is_cancelled() => {
+                give_verdict(&only, &text, shared)
+            }
+            _ => {
+                shared.report(json!(summary), text)?;
+                anyhow::ensure!(!self.gate, "stopped before the gate had decided");
+                Ok(())
+            }
+        }
+    }
+
+    /// Fills in the flags that were not given with the terms of a run's gate.
+    fn take_gate_terms(&mut self) -> Result<(), Usage> {
+        if self.players.len() != 2 {
+            return Err(Usage(
+                "--gate needs two players: the new one, and then the best so far".into(),
+            ));
+        }
+        let gate = GateSettings::default();
+        self.sprt = self.sprt.or(Sprt::new(gate.elo0, gate.elo1, gate.error));
+        self.games.get_or_insert(2 * gate.max_pairs);
+        if self.thinking.given().is_none() {
+            self.thinking.visits = Some(gate.visits);
+        }
+        Ok(())
     }
 
     fn arena(&self, shared: &Shared) -> anyhow::Result<Arena> {
@@ -121,6 +160,19 @@ impl Eval {
         }
         Ok(arena)
     }
+}
+
+/// Reports a match that was `played` for the gate, which a `text` describes. If its test has not
+/// decided, the evidence so far does.
+fn give_verdict(played: &MatchSummary, text: &str, shared: &Shared) -> anyhow::Result<()> {
+    anyhow::ensure!(played.games > 0, "no game was finished, so the gate cannot decide");
+    let passed = played.test.is_some_and(|test| test.log_ratio > 0.0);
+    let mut json = json!(played);
+    json["passed"] = json!(passed);
+    let verdict = if passed { "passes" } else { "fails" };
+    let reported =
+        shared.report(json, format_args!("{text}\n  {} {verdict} the gate", played.players[0]));
+    if passed { reported } else { Err(FailedGate.into()) }
 }
 
 fn describe(played: &MatchSummary) -> String {

@@ -6,7 +6,7 @@ use clap::Args;
 use kosumi_runs::Output;
 use serde_json::json;
 
-use super::sgf::RecordFlags;
+use super::sgf::{RecordFlags, load};
 use crate::options::{Shared, Usage, count};
 
 /// This is several times the longest real game, and the most that a record keeps as history.
@@ -14,7 +14,7 @@ const MAX_MOVES: usize = 2000;
 
 #[derive(Args)]
 pub struct Features {
-    /// An SGF file
+    /// A file of records in any format, or an archive of them
     file: PathBuf,
     /// The .npz file to write
     #[arg(long, value_name = "FILE")]
@@ -28,7 +28,7 @@ pub struct Features {
 
 impl Features {
     pub fn run(self, shared: &Shared) -> anyhow::Result<()> {
-        let records = kosumi_sgf::load(&self.file)?;
+        let records = load(&self.file)?;
         let file = self.file.display();
         let games = records.len();
         let place = format!("{file}: game {}", self.game);

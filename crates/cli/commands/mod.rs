@@ -9,16 +9,19 @@ mod export;
 mod features;
 mod play;
 mod report;
+mod rows;
 mod run;
 mod selfplay;
 mod sgf;
 mod status;
 mod sweep;
+mod test;
 mod train;
 mod worker;
 
 use clap::Subcommand;
 
+pub use self::eval::FailedGate;
 use crate::engine_flags::EngineFlags;
 use crate::help;
 use crate::options::Shared;
@@ -31,10 +34,10 @@ pub enum Command {
     /// Play games for a run that another process trains
     #[command(after_help = help::WORKER)]
     Worker(worker::Worker),
-    /// Show where a run stands
+    /// Show where a run or a training stands
     #[command(after_help = help::STATUS)]
     Status(status::Status),
-    /// Write a run's ratings, losses, lessons and games to DIR/report.html
+    /// Write the charts of a run or a training to DIR/report.html
     #[command(after_help = help::REPORT)]
     Report(report::Report),
     /// Print every setting with its meaning, as a run with these presets would have it
@@ -62,9 +65,15 @@ pub enum Command {
     /// Play games against itself, into rows and records
     #[command(after_help = help::with_models(help::SELFPLAY))]
     Selfplay(selfplay::Selfplay),
-    /// Train a network on self-play's rows, or on SGF records
+    /// Turn records, or KataGo's rows, into shuffled rows; a teacher may label them
+    #[command(after_help = help::with_models(help::ROWS))]
+    Rows(rows::Rows),
+    /// Train a network on rows or on records
     #[command(after_help = help::with_models(help::TRAIN))]
     Train(train::Train),
+    /// Test models on games or on problems, without playing
+    #[command(after_help = help::with_models(help::TEST))]
+    Test(test::Test),
     /// Write a model's weights to one file
     #[command(after_help = help::with_models(help::EXPORT))]
     Export(export::Export),
@@ -102,7 +111,9 @@ impl Command {
             Command::Sweep(command) => command.run(shared),
             Command::Sgf(command) => command.run(shared),
             Command::Selfplay(command) => command.run(shared),
+            Command::Rows(command) => command.run(shared),
             Command::Train(command) => command.run(shared),
+            Command::Test(command) => command.run(shared),
             Command::Export(command) => command.run(shared),
             Command::Features(command) => command.run(shared),
             Command::Bench(command) => command.run(shared),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use kosumi_pipeline::write_report;
-use kosumi_report::Status;
+use kosumi_report::{Status, TrainingStatus};
 use serde_json::json;
 
 use crate::options::Shared;
@@ -12,16 +12,21 @@ use crate::terminal::warn;
 
 #[derive(Args)]
 pub struct Report {
-    /// The run's folder or s3:// URL; the run may be live
+    /// The folder or s3:// URL of a run, or of `train`; it may be live
     dir: PathBuf,
 }
 
 impl Report {
     pub fn run(self, shared: &Shared) -> anyhow::Result<()> {
-        let file = write_report(&self.dir, None)?;
-        let status = Status::read(&self.dir)?;
-        status.damage.iter().for_each(warn);
-        let mut json = json!(status);
+        let (file, mut json) = match TrainingStatus::read(&self.dir)? {
+            Some(status) => (status.write_page(&self.dir)?, json!(status)),
+            None => {
+                let file = write_report(&self.dir, None)?;
+                let status = Status::read(&self.dir)?;
+                status.damage.iter().for_each(warn);
+                (file, json!(status))
+            }
+        };
         json["report"] = json!(file.to_string_lossy());
         shared.report(json, file.display())
     }

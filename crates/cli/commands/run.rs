@@ -58,6 +58,12 @@ pub struct Choices {
     /// Spend about this many more evaluations on self-play
     #[arg(long, value_name = "N", value_parser = value_parser!(i64).range(1..))]
     evaluations: Option<i64>,
+    /// Have this model label the run's first games, and then fade out
+    #[arg(long, value_name = "MODEL")]
+    teacher: Option<String>,
+    /// Test every new net on the problems in this file, archive or folder
+    #[arg(long, value_name = "DIR")]
+    problems: Option<PathBuf>,
     #[command(flatten)]
     settings: SettingFlags,
     #[command(flatten)]
@@ -70,6 +76,8 @@ impl Choices {
     pub fn overrides(&self, shared: &Shared) -> anyhow::Result<Overrides> {
         let mut overrides = self.settings.overrides(&self.presets, &self.game, shared)?;
         self.positions.add_to(&mut overrides)?;
+        overrides.set_by_flag("--teacher", "teacher.model", self.teacher.as_ref())?;
+        overrides.set_by_flag("--problems", "problems.folder", self.problems.as_ref())?;
         let bounds = [
             self.minutes.map(Budget::Minutes),
             self.generations.map(Budget::Generations),

@@ -3,12 +3,15 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use clap::Args;
+use clap::{Args, value_parser};
+use kosumi_pipeline::stages::SelfPlayBudget;
 use kosumi_pipeline::{Config, Event, Totals, stages};
 use serde_json::json;
 
-use crate::options::{GameFlags, PositionFlags, SettingFlags, Shared, count};
-use crate::progress;
+use crate::options::{GameFlags, PositionFlags, SettingFlags, Shared, count, positive};
+use crate::progress::{self, SHARE_STEPS};
+
+const DEFAULT_GAMES: u64 = 100;
 
 #[derive(Args)]
 pub struct Selfplay {
@@ -21,9 +24,18 @@ pub struct Selfplay {
     /// The folder that gets rows/ and games/; what it holds is kept
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// Games to play
-    #[arg(long, value_name = "N", default_value = "100", value_parser = count)]
-    games: u32,
+    /// Games to play [default: 100, unless there is another bound]
+    #[arg(long, value_name = "N", value_parser = count)]
+    games: Option<u32>,
+    /// Play for this long
+    #[arg(long, value_name = "M", value_parser = positive, allow_negative_numbers = true)]
+    minutes: Option<f64>,
+    /// Make about this many rows
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    rows: Option<u64>,
+    /// Spend about this many evaluations
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    evaluations: Option<u64>,
     /// Simulations for each move [default: selfplay.visits]
     #[arg(long, value_name = "N", value_parser = count)]
     visits: Option<u32>,
@@ -42,16 +54,20 @@ impl Selfplay {
         self.positions.add_to(&mut overrides)?;
         let config = overrides.apply(&Config::default())?.at(0);
         let model = shared.model(&self.model)?;
-        let bar = progress::bar(self.games.into());
+        let mut budget = SelfPlayBudget {
+            games: self.games.map(u64::from),
+            rows: self.rows,
+            evaluations: self.evaluations,
+            seconds: self.minutes.map(|minutes| 60.0 * minutes),
+        };
+        if budget == SelfPlayBudget::default() {
+            budget.games = Some(DEFAULT_GAMES);
+        }
+        let bar = progress::bar(SHARE_STEPS);
         let listener = |event: Event| progress::show(&bar, event);
         let began = Instant::now();
-        let made = stages::selfplay(
-            model,
-            &config,
-            self.games.into(),
-            &self.out,
-            &shared.context(&listener)?,
-        )?;
+        let made =
+            stages::selfplay(model, &config, budget, &self.out, &shared.context(&listener)?)?;
         bar.finish_and_clear();
 
         let seconds = began.elapsed().as_secs_f64();

@@ -1,7 +1,7 @@
 //! `kosumi sgf info` and `kosumi sgf score`.
 
 use std::fmt::Display;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use clap::{Args, Subcommand};
@@ -9,19 +9,19 @@ use kosumi_engine::{RecordSummary, ScoredRecord};
 use kosumi_models::built_in;
 use kosumi_player::{Judgement, Limit, Player};
 use kosumi_rules::{Game, Komi, PointSet, Rules, Verdict};
-use kosumi_sgf::Record;
+use kosumi_sgf::{Record, SgfError};
 use serde::Serialize;
 
 use crate::help;
 use crate::options::{Shared, Usage, count};
 use crate::progress::bar;
-use crate::terminal::note;
+use crate::terminal::{note, warn};
 
 #[derive(Subcommand)]
 pub enum Sgf {
     /// Replay each game in a file, and describe it
     Info {
-        /// An SGF file
+        /// A file of records in any format, or an archive of them
         file: PathBuf,
     },
     /// Count each game in a file, or estimate its result if it stops early
@@ -31,7 +31,7 @@ pub enum Sgf {
 
 #[derive(Args)]
 pub struct Score {
-    /// An SGF file
+    /// A file of records in any format, or an archive of them
     file: PathBuf,
     /// The network that judges which stones are dead
     #[arg(long, default_value = built_in::NAME)]
@@ -74,13 +74,21 @@ impl Sgf {
     pub fn run(self, shared: &Shared) -> anyhow::Result<()> {
         match self {
             Sgf::Info { file } => {
-                let records = kosumi_sgf::load(&file)?;
+                let records = load(&file)?;
                 let summary = |(record, number)| RecordSummary::new(record, number);
                 report(shared, records.iter().zip(1..).map(summary).collect())
             }
             Sgf::Score(score) => report(shared, score.count_all(shared)?),
         }
     }
+}
+
+/// The records in a `file`. A damaged member of an archive gets a warning, and costs only itself.
+pub fn load(file: &Path) -> Result<Vec<Record>, SgfError> {
+    kosumi_sgf::load_skipping(file, &mut |error| {
+        warn(format_args!("{error}; it is left out"));
+        Ok(())
+    })
 }
 
 fn report(shared: &Shared, games: Vec<impl Serialize + Display>) -> anyhow::Result<()> {
@@ -90,7 +98,7 @@ fn report(shared: &Shared, games: Vec<impl Serialize + Display>) -> anyhow::Resu
 
 impl Score {
     fn count_all(&self, shared: &Shared) -> anyhow::Result<Vec<ScoredRecord>> {
-        let records = kosumi_sgf::load(&self.file)?;
+        let records = load(&self.file)?;
         let model = shared.model(&self.model)?;
         let mut experience = model.experience();
         let mut player = Player::new(&*shared.network(model), shared.search_options());

@@ -3,21 +3,26 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use kosumi_runs::WorkerSummary;
+use kosumi_report::TrainingStatus;
+use kosumi_runs::{ProblemScore, WorkerSummary};
 use serde_json::json;
 
+use super::train::describe_check;
 use crate::options::Shared;
 use crate::terminal::{clock_time, warn};
 
 #[derive(Args)]
 pub struct Status {
-    /// The run's folder or s3:// URL
+    /// The folder or s3:// URL of a run, or of `train`
     dir: PathBuf,
 }
 
 impl Status {
     pub fn run(self, shared: &Shared) -> anyhow::Result<()> {
-        show(&kosumi_report::Status::read(&self.dir)?, shared)
+        match TrainingStatus::read(&self.dir)? {
+            Some(status) => shared.report(json!(status), describe_training(&status)),
+            None => show(&kosumi_report::Status::read(&self.dir)?, shared),
+        }
     }
 }
 
@@ -64,6 +69,10 @@ fn describe(status: &kosumi_report::Status) -> String {
             .map(|larger| format!(", with {larger} in training beside it"));
         lines.push(format!("  net        {net}{}", beside.unwrap_or_default()));
     }
+    lines.push(describe_teachers(&status.teachers));
+    if let Some(ProblemScore { count, solved, .. }) = status.problems {
+        lines.push(format!("  problems   {solved} of {count} solved with no search"));
+    }
     lines.extend(status.rating.iter().map(|rating| format!("  rating     {rating}")));
     lines.extend(status.forked_from.iter().map(|point| format!("  fork of    {point}")));
     lines.extend(status.origins.last().map(|origin| format!("  made by    {origin}")));
@@ -75,4 +84,31 @@ fn describe(status: &kosumi_report::Status) -> String {
     }
     lines.extend(status.warnings.iter().map(|warning| format!("  warning    {warning}")));
     lines.join("\n")
+}
+
+fn describe_training(status: &TrainingStatus) -> String {
+    let TrainingStatus { dir, training, finished, .. } = status;
+    let Some(last) = &status.last else {
+        let state = if *finished { "is finished" } else { "has had no check yet" };
+        return format!("{dir}: training {training} {state}");
+    };
+    let plan = if *finished {
+        "is finished".into()
+    } else {
+        format!("is {:.0}% done", 100.0 * last.progress)
+    };
+    let mut lines = vec![
+        format!("{dir}: training {training} {plan} after {} of steps", clock_time(last.seconds)),
+        format!("  net        {}, trained on {} samples", last.net, last.samples),
+        describe_teachers(&status.teachers),
+        format!("  last       {}", describe_check(last)),
+    ];
+    lines.extend(status.best.iter().map(|best| format!("  best       {}", describe_check(best))));
+    lines.join("\n")
+}
+
+fn describe_teachers(teachers: &[String]) -> String {
+    let names: Vec<_> = teachers.iter().map(|name| name.replace(char::is_control, " ")).collect();
+    let names = if names.is_empty() { "none: it is self-taught".into() } else { names.join(", ") };
+    format!("  teachers   {names}")
 }

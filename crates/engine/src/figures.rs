@@ -15,7 +15,7 @@ use Figure::{Real, Whole};
 pub(crate) fn of_root(analysis: &Analysis, opponent: bool) -> Vec<(&'static str, Figure)> {
     let mut figures = vec![("visits", Whole(analysis.visits))];
     figures.extend(outlook(analysis.value, analysis.utility, &analysis.forecast, opponent));
-    figures.push(("weight", Real(analysis.visits as f32)));
+    figures.push(("weight", Real(analysis.weight)));
     figures
 }
 
@@ -25,7 +25,7 @@ pub(crate) fn of_move(
     order: usize,
     opponent: bool,
 ) -> Vec<(&'static str, Figure)> {
-    let &Candidate { visits, value, utility, lower_bound, prior, .. } = candidate;
+    let &Candidate { visits, weight, value, utility, lower_bound, prior, .. } = candidate;
     let sign = if opponent { -1.0 } else { 1.0 };
     let doubt = utility - lower_bound;
     let mut figures = vec![("visits", Whole(visits)), ("edgeVisits", Whole(visits))];
@@ -34,7 +34,7 @@ pub(crate) fn of_move(
         ("prior", Real(prior)),
         ("lcb", Real((1.0 + sign * (value.expected_result() - doubt)) / 2.0)),
         ("utilityLcb", Real(sign * lower_bound)),
-        ("weight", Real(visits as f32)),
+        ("weight", Real(weight)),
         ("order", Whole(order as u32)),
     ]);
     figures

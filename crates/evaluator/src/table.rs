@@ -72,13 +72,18 @@ impl Csv {
     /// The line for one `row`, with its line end.
     pub fn line(&self, row: &RatingRow) -> String {
         let RatingRow { name, elo, games, forfeits } = row;
-        // A spreadsheet would take a cell that begins with one of these for a formula.
-        let guard = if name.starts_with(['=', '+', '-', '@']) { "'" } else { "" };
         let rating = elo
             .map_or(",,".into(), |Elo { elo, low, high }| format!("{elo:.1},{low:.1},{high:.1}"));
         let forfeits = if self.has_forfeits { format!(",{forfeits}") } else { String::new() };
-        format!("\"{guard}{}\",{rating},{games}{forfeits}\n", name.replace('"', "\"\""))
+        format!("{},{rating},{games}{forfeits}\n", csv_text(name))
     }
+}
+
+/// A `text` as a cell of a CSV file.
+pub fn csv_text(text: &str) -> String {
+    // A spreadsheet would take a cell that begins with one of these for a formula.
+    let guard = if text.starts_with(['=', '+', '-', '@']) { "'" } else { "" };
+    format!("\"{guard}{}\"", text.replace('"', "\"\""))
 }
 
 /// A Markdown table that is aligned for a terminal too. It has a column of forfeits if there were any.

@@ -3,21 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use kosumi_net::Weights;
-use kosumi_runs::document::{self, Document};
-use kosumi_runs::layout::{NETS, TRAINING, TRAINING_VERSION};
-use kosumi_runs::{FileError, State};
+use kosumi_runs::layout::{BEST_NETS, NETS};
+use kosumi_runs::{FileError, LastTraining, State};
 use kosumi_store::{Store, is_url};
-use serde::Deserialize;
-
-/// The part of `training.json` that says which of a folder's nets was trained last.
-#[derive(Deserialize)]
-struct LastTrained {
-    net: u32,
-}
-
-impl Document for LastTrained {
-    const VERSION: u64 = TRAINING_VERSION;
-}
 
 /// Reads the weights at a path or a URL.
 pub fn load_file(path: &Path) -> Result<Weights, FileError> {
@@ -52,12 +40,17 @@ pub(crate) fn kept_nets(folder: &Path) -> Result<Vec<u32>, FileError> {
 }
 
 /// The file of the net in `folder` that `which` names: `best`, `latest` or a generation's number.
-pub(crate) fn net_in(folder: &Path, which: &str) -> Result<PathBuf, FileError> {
+/// By default it is a run's best net, and a training's latest.
+pub(crate) fn net_in(folder: &Path, which: Option<&str>) -> Result<PathBuf, FileError> {
     let store = Store::at(folder);
     let state = State::read_if_present(&store)?;
     let kept = kept_nets(folder)?;
-    let trained = document::read_if_present::<LastTrained>(&store, TRAINING)?.map(|last| last.net);
+    let trained = LastTraining::read(&store)?.map(|last| last.net);
     let latest = trained.filter(|net| kept.contains(net)).unwrap_or(kept[kept.len() - 1]);
+    let which = which.unwrap_or(if state.is_some() { "best" } else { "latest" });
+    if which == "best" && state.is_none() && store.contains(&BEST_NETS.name(latest))? {
+        return Ok(store.path(&BEST_NETS.name(latest)));
+    }
     let generation = match which {
         "best" => Some(state.map_or(latest, |state| state.best)),
         "latest" => Some(latest),

@@ -11,7 +11,7 @@ use kosumi_store::Store;
 use crate::backend::Backend;
 use crate::built_in;
 use crate::experience::Experience;
-use crate::files::{load_file, net_in};
+use crate::files::{kept_nets, load_file, net_in};
 
 /// What a model's name stands for: one net, or the [built-in](built_in) ones together.
 #[derive(Clone, Debug)]
@@ -33,9 +33,21 @@ impl Model {
         Ok(Model { name: name.into(), nets })
     }
 
+    /// The names that a `name` stands for: one for each net that a folder has kept if it is
+    /// `FOLDER@all`, and otherwise itself.
+    pub fn expand(name: &str) -> Result<Vec<String>, FileError> {
+        match name.strip_suffix("@all") {
+            Some(folder) if Store::at(folder).is_folder()? => {
+                let numbers = kept_nets(Path::new(folder))?;
+                Ok(numbers.iter().map(|number| format!("{folder}@{number}")).collect())
+            }
+            _ => Ok(vec![name.into()]),
+        }
+    }
+
     /// Loads the best net of the `run` in this folder.
     pub fn best_of(run: &Path) -> Result<Model, FileError> {
-        Ok(Model { name: run.display().to_string(), nets: vec![load_file(&net_in(run, "best")?)?] })
+        Ok(Model { name: run.display().to_string(), nets: vec![load_file(&net_in(run, None)?)?] })
     }
 
     /// The name that the model was loaded by.
@@ -113,13 +125,13 @@ fn load_one(name: &str, seed: u64) -> Result<Weights, FileError> {
     let path = Path::new(name);
     let store = Store::at(name);
     let file = if store.is_folder()? {
-        net_in(path, "best")?
+        net_in(path, None)?
     } else if path.exists() || store.contains("")? {
         path.to_owned()
     } else if let Some((folder, which)) = name.rsplit_once('@')
         && Store::at(folder).is_folder()?
     {
-        net_in(Path::new(folder), which)?
+        net_in(Path::new(folder), Some(which))?
     } else {
         let models = "a run's folder, a weights file, builtin, or random:4x48";
         return Err(FileError::invalid(

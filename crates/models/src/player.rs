@@ -9,12 +9,10 @@ use kosumi_evaluator::{Contestant, ContestantError};
 use kosumi_player::Limit;
 use kosumi_runs::FileError;
 use kosumi_runs::layout::STATE;
-use kosumi_store::Store;
 
 use crate::backend::Backend;
 use crate::entrant::{Entrant, PlayerOptions};
 use crate::experience::Experience;
-use crate::files::kept_nets;
 use crate::model::Model;
 
 /// The times that `,seconds=S` may give.
@@ -105,21 +103,13 @@ impl PlayerSpec {
         if self.kind == PlayerKind::EveryRung {
             return Ok(PlayerSpec::rungs().collect());
         }
-        if let PlayerKind::Model { model, limit } = &self.kind
-            && let Some(folder) = model.strip_suffix("@all")
-            && Store::at(folder).is_folder().map_err(FileError::from)?
-        {
-            let limit_as_given = &self.name[model.len()..];
-            let net = |generation| {
-                let model = format!("{folder}@{generation}");
-                PlayerSpec {
-                    name: format!("{model}{limit_as_given}"),
-                    kind: PlayerKind::Model { model, limit: *limit },
-                }
-            };
-            return Ok(kept_nets(Path::new(folder))?.into_iter().map(net).collect());
-        }
-        Ok(vec![self])
+        let PlayerKind::Model { model, limit } = &self.kind else { return Ok(vec![self]) };
+        let limit_as_given = &self.name[model.len()..];
+        let player = |model| PlayerSpec {
+            name: format!("{model}{limit_as_given}"),
+            kind: PlayerKind::Model { model, limit: *limit },
+        };
+        Ok(Model::expand(model)?.into_iter().map(player).collect())
     }
 
     /// Loads the player, which must be a single one. The `seed` fixes the weights of a random net.

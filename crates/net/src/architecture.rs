@@ -7,7 +7,7 @@ use kosumi_kernels::CHANNEL_STEP;
 use serde::{Deserialize, Serialize};
 
 use crate::auxiliary::AuxiliaryHead;
-use crate::outputs::{OUTCOMES, RawValue};
+use crate::outputs::{OUTCOMES, RawValue, Uncertainty};
 
 const MAX_CHANNELS: usize = 2048;
 const MAX_BLOCKS: usize = 256;
@@ -91,7 +91,8 @@ pub struct PolicyHead {
     pub channels: usize,
     /// The number of further channels that are pooled over the board.
     pub pooled: usize,
-    /// The number of policies that the head computes. Play uses the first.
+    /// The number of policies that the head computes. The first is the plain one. A second is the
+    /// optimistic one, which favours moves that turned out better than expected. Others go unused.
     pub outputs: usize,
     /// Whether the pass has a hidden layer of its own.
     pub deep_pass: bool,
@@ -175,6 +176,13 @@ pub enum ArchitectureError {
     Parameters(usize),
 }
 
+impl PolicyHead {
+    /// Whether the head has an optimistic policy.
+    pub fn is_optimistic(&self) -> bool {
+        self.outputs > 1
+    }
+}
+
 impl ValueHead {
     pub(crate) const DEFAULT_MULTIPLIERS: [f32; 7] = [20.0, 20.0, 20.0, 20.0, 40.0, 0.25, 30.0];
 
@@ -202,19 +210,32 @@ impl ValueHead {
     }
 
     /// Reads [`RawValue::uncertainty`] from the head's raw `scores`.
-    fn uncertainty(&self, form: ErrorForm, scores: &[f32]) -> [f32; 3] {
+    fn uncertainty(&self, form: ErrorForm, scores: &[f32]) -> Uncertainty {
         use ScoreOutput::{ScoreError, Time, ValueError};
-        // Nets of the direct form store no multipliers, and have a fixed `direct_scale` instead.
-        let error = |output: ScoreOutput, direct_scale: f32| {
+        let error = |output: ScoreOutput| {
             let raw = scores[output as usize];
-            match form {
-                ErrorForm::Direct => direct_scale * softplus(raw),
-                ErrorForm::Squared => (self.multiplier(output) * softplus(raw)).sqrt(),
-                ErrorForm::Halved => self.multiplier(output).sqrt() * softplus(raw / 2.0),
-            }
+            let unscaled = match form {
+                ErrorForm::Direct => softplus(raw),
+                ErrorForm::Squared => softplus(raw).sqrt(),
+                ErrorForm::Halved => softplus(raw / 2.0),
+            };
+            self.error_scale(output) * unscaled
         };
-        let time = self.multiplier(Time) * softplus(scores[Time as usize]);
-        [time, error(ValueError, 1.0), error(ScoreError, 10.0)]
+        Uncertainty {
+            time: self.multiplier(Time) * softplus(scores[Time as usize]),
+            value_error: error(ValueError),
+            score_error: error(ScoreError),
+        }
+    }
+
+    /// The factor on the error that one of the two error outputs encodes.
+    pub fn error_scale(&self, output: ScoreOutput) -> f32 {
+        // Nets of the direct form store no multipliers, and have these instead.
+        match (self.errors, output) {
+            (Some(ErrorForm::Direct), ScoreOutput::ValueError) => 1.0,
+            (Some(ErrorForm::Direct), _) => 10.0,
+            _ => self.multiplier(output).sqrt(),
+        }
     }
 }
 
@@ -239,13 +260,13 @@ impl Architecture {
             policy: PolicyHead {
                 channels: policy_channels,
                 pooled: policy_channels,
-                outputs: 1,
+                outputs: 2,
                 deep_pass: false,
             },
             value: ValueHead {
                 channels: if channels < 32 { 16 } else { 32 },
                 hidden: if channels < 32 { 32 } else { 64 },
-                errors: None,
+                errors: Some(ErrorForm::Squared),
                 multipliers: ValueHead::DEFAULT_MULTIPLIERS,
             },
             auxiliary: AuxiliaryHead::ALL.to_vec(),

@@ -4,6 +4,8 @@ use std::ops::Neg;
 
 use kosumi_rules::{Color, Move, Outcome};
 
+use crate::outputs::Uncertainty;
+
 /// How good a position is for one player. Negating it gives the other player's view.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Value {
@@ -48,14 +50,16 @@ impl Neg for Value {
 pub struct Evaluation {
     /// Every legal move with its probability: points in index order, then the pass.
     pub policy: Vec<(Move, f32)>,
+    /// For each of those moves, its logit under the optimistic policy. Empty if the net has none.
+    pub optimistic_logits: Vec<f32>,
     /// The chances and the expected score.
     pub value: Value,
     /// The expected square of the final margin, in points squared.
     pub score_square: f32,
     /// For each point, from -1 (the opponent's) to 1 (the mover's). Empty unless asked for.
     pub ownership: Vec<f32>,
-    /// See [`RawValue::uncertainty`](crate::RawValue::uncertainty).
-    pub uncertainty: Option<[f32; 3]>,
+    /// How unsure the net is, if it can tell.
+    pub uncertainty: Option<Uncertainty>,
 }
 
 impl Evaluation {
@@ -63,16 +67,33 @@ impl Evaluation {
     pub fn new(policy: Vec<(Move, f32)>, value: Value) -> Evaluation {
         Evaluation { policy, value, ..Evaluation::default() }
     }
+
+    /// Every legal move with its probability under the optimistic policy, if the net has one.
+    pub fn optimistic_policy(&self) -> Option<impl Iterator<Item = (Move, f32)> + Clone> {
+        let logits = self.optimistic_logits.iter().copied();
+        let highest = logits.clone().reduce(f32::max)?;
+        let odds = logits.map(move |logit| (logit - highest).exp());
+        let total: f32 = odds.clone().sum();
+        Some(self.policy.iter().zip(odds).map(move |(&(mv, _), odds)| (mv, odds / total)))
+    }
+
+    /// The standard deviation of the final margin, in points.
+    pub fn score_spread(&self) -> f32 {
+        (self.score_square - self.value.score.powi(2)).max(0.0).sqrt()
+    }
 }
 
 impl Clone for Evaluation {
     fn clone(&self) -> Evaluation {
-        Evaluation { policy: self.policy.clone(), ownership: self.ownership.clone(), ..*self }
+        let mut copy = Evaluation::default();
+        copy.clone_from(self);
+        copy
     }
 
     /// Keeps the vectors' memory, so that filling a cache allocates nothing once it is warm.
     fn clone_from(&mut self, other: &Evaluation) {
         self.policy.clone_from(&other.policy);
+        self.optimistic_logits.clone_from(&other.optimistic_logits);
         self.ownership.clone_from(&other.ownership);
         self.value = other.value;
         self.score_square = other.score_square;

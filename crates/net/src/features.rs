@@ -13,15 +13,15 @@ pub const PLANES: usize = 22;
 pub const GLOBALS: usize = 19;
 
 /// The most earlier moves that the network is shown.
-const MAX_HISTORY: usize = 5;
+pub(crate) const MAX_HISTORY: usize = 5;
 const LADDER_CACHE_ENTRIES: usize = 1 << 11;
 /// Komi is shown in units of this many points.
-const KOMI_UNIT: f32 = 20.0;
+pub(crate) const KOMI_UNIT: f32 = 20.0;
 /// Komi is shown as at most the board's area plus this many points.
 const MAX_KOMI_BEYOND_AREA: f32 = 20.0;
 
 /// The index of each plane. "Own" is the side to move. Plane 8 is always empty.
-mod plane {
+pub(crate) mod plane {
     pub const ON_BOARD: usize = 0;
     pub const OWN_STONES: usize = 1;
     pub const OPPONENT_STONES: usize = 2;
@@ -43,7 +43,7 @@ mod plane {
 }
 
 /// The index of each global input. Inputs 15 and 16 are always 0.
-mod global {
+pub(crate) mod global {
     /// Whether the last move was a pass. Each of the next inputs says that of the move before.
     pub const LAST_MOVE_PASSED: usize = 0;
     pub const KOMI: usize = 5;

@@ -34,6 +34,7 @@ mod npz;
 mod onnx;
 mod outputs;
 mod query;
+mod shown;
 mod specs;
 mod weights;
 
@@ -54,6 +55,7 @@ pub use inputs::Inputs;
 pub use kosumi_kernels::{Kernel, UnknownKernel};
 pub use network::{Evaluator, Network, evaluate};
 pub use npz::features_npz;
-pub use outputs::{OUTCOMES, Outputs, RawValue};
+pub use outputs::{OUTCOMES, Outputs, RawValue, Uncertainty};
 pub use query::Query;
+pub use shown::Shown;
 pub use weights::{Provenance, Weights};

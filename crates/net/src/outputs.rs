@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 
+use crate::evaluation::Value;
+use crate::query::softmax;
+
 /// The number of ways a game can end for the side to move: a win, a loss, and no result.
 pub const OUTCOMES: usize = 3;
 
@@ -16,9 +19,44 @@ pub struct RawValue {
     pub score_spread: f32,
     /// The change of komi that would make the game even.
     pub lead: f32,
-    /// How long the game stays open, and the short-term errors of the value and of the score. Only
-    /// KataGo's newer nets have these.
-    pub uncertainty: Option<[f32; 3]>,
+    /// How unsure the net is, if it has those outputs.
+    pub uncertainty: Option<Uncertainty>,
+}
+
+impl RawValue {
+    /// The chances of a win, a loss and no result, under rules that may have no room for the last.
+    pub(crate) fn chances(&self, allows_no_result: bool) -> [f32; OUTCOMES] {
+        let mut chances = self.outcome_logits;
+        if !allows_no_result {
+            let [.., no_result] = &mut chances;
+            *no_result = f32::NEG_INFINITY;
+        }
+        softmax(&mut chances, |chance| chance);
+        chances
+    }
+
+    /// The value of the position, under rules that may allow a game to end with no result.
+    pub fn value(&self, allows_no_result: bool) -> Value {
+        self.value_given(self.chances(allows_no_result))
+    }
+
+    pub(crate) fn value_given(&self, [win, loss, no_result]: [f32; OUTCOMES]) -> Value {
+        // The raw scores are those of a game that has a result. One without counts as 0 points.
+        let has_result = 1.0 - no_result;
+        Value { win, loss, score: has_result * self.score, lead: has_result * self.lead }
+    }
+}
+
+/// How unsure a network is of a position. An error is the root mean square of how far the searches
+/// of the next few moves will be from what the network says now.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Uncertainty {
+    /// How long the game stays open. Only KataGo trains this.
+    pub time: f32,
+    /// The error of the chance of winning minus that of losing.
+    pub value_error: f32,
+    /// The error of the score, in points.
+    pub score_error: f32,
 }
 
 /// A network's outputs for a batch, in the orientation of its inputs.
@@ -26,6 +64,8 @@ pub struct RawValue {
 pub struct Outputs {
     /// The logits of the policy, `[position][point, then pass]`.
     pub policy_logits: Vec<f32>,
+    /// The same for the optimistic policy. It is empty if the net has none.
+    pub optimistic_logits: Vec<f32>,
     /// Ownership for the side to move, before a tanh, `[position][point]`.
     pub ownership_logits: Vec<f32>,
     /// The value head's other outputs, one for each position.
@@ -36,6 +76,7 @@ impl Outputs {
     /// Empties the buffer and keeps its memory.
     pub fn clear(&mut self) {
         self.policy_logits.clear();
+        self.optimistic_logits.clear();
         self.ownership_logits.clear();
         self.values.clear();
     }
@@ -48,6 +89,7 @@ impl Outputs {
         };
         Outputs {
             policy_logits: of(&self.policy_logits),
+            optimistic_logits: of(&self.optimistic_logits),
             ownership_logits: of(&self.ownership_logits),
             values: self.values[positions.clone()].to_vec(),
         }
@@ -55,13 +97,22 @@ impl Outputs {
 
     /// One position's policy logits.
     pub fn policy(&self, index: usize) -> &[f32] {
-        let len = self.policy_logits.len() / self.values.len();
-        &self.policy_logits[index * len..][..len]
+        self.row(&self.policy_logits, index)
+    }
+
+    /// One position's optimistic logits, which are none if the net has no such policy.
+    pub fn optimistic_policy(&self, index: usize) -> &[f32] {
+        self.row(&self.optimistic_logits, index)
     }
 
     /// One position's ownership logits.
-    pub(crate) fn ownership(&self, index: usize) -> &[f32] {
-        let len = self.ownership_logits.len() / self.values.len();
-        &self.ownership_logits[index * len..][..len]
+    pub fn ownership(&self, index: usize) -> &[f32] {
+        self.row(&self.ownership_logits, index)
+    }
+
+    /// The numbers of the position at this `index`, among those of `all` positions.
+    fn row<'a>(&self, all: &'a [f32], index: usize) -> &'a [f32] {
+        let len = all.len() / self.values.len();
+        &all[index * len..][..len]
     }
 }

@@ -2,9 +2,9 @@
 
 use std::hash::{Hash, Hasher};
 
-use kosumi_rules::{Game, KoRule, Liberties, Move, Phase, PointSet, Scoring, Size, Symmetry};
+use kosumi_rules::{Game, Liberties, Move, Phase, PointSet, Size, Symmetry};
 
-use crate::evaluation::{Evaluation, Value};
+use crate::evaluation::Evaluation;
 use crate::outputs::Outputs;
 
 /// What is known of a position before the network sees it.
@@ -37,7 +37,7 @@ impl Query {
             ko_bans,
             legal: game.legal_points_given(&liberties, ko_bans),
             size: game.size(),
-            allows_no_result: rules.ko == KoRule::Simple || rules.scoring == Scoring::Territory,
+            allows_no_result: rules.allows_no_result(),
             key,
         }
     }
@@ -59,14 +59,19 @@ impl Query {
         into: &mut Evaluation,
     ) {
         let logits = outputs.policy(index);
-        let area = self.size.area();
+        let optimistic_logits = outputs.optimistic_policy(index);
         into.policy.clear();
+        into.optimistic_logits.clear();
+        let mut add_move = |mv: Move, output: usize| {
+            into.policy.push((mv, logits[output]));
+            into.optimistic_logits.extend(optimistic_logits.get(output));
+        };
         for (point, image) in self.size.points().zip(symmetry.images(self.size)) {
             if self.legal.contains(point) {
-                into.policy.push((Move::Play(point), logits[image.index()]));
+                add_move(Move::Play(point), image.index());
             }
         }
-        into.policy.push((Move::Pass, logits[area]));
+        add_move(Move::Pass, self.size.area());
         softmax(&mut into.policy, |entry| &mut entry.1);
 
         into.ownership.clear();
@@ -79,24 +84,15 @@ impl Query {
         }
 
         let raw = outputs.values[index];
-        let mut chances = raw.outcome_logits;
-        if !self.allows_no_result {
-            let [.., no_result] = &mut chances;
-            *no_result = f32::NEG_INFINITY;
-        }
-        softmax(&mut chances, |chance| chance);
-        let [win, loss, no_result] = chances;
-        // The raw scores are those of a game that has a result. One without counts as 0 points.
-        let has_result = 1.0 - no_result;
-        into.value =
-            Value { win, loss, score: has_result * raw.score, lead: has_result * raw.lead };
-        into.score_square = has_result * (raw.score.powi(2) + raw.score_spread.powi(2));
+        let chances @ [.., no_result] = raw.chances(self.allows_no_result);
+        into.value = raw.value_given(chances);
+        into.score_square = (1.0 - no_result) * (raw.score.powi(2) + raw.score_spread.powi(2));
         into.uncertainty = raw.uncertainty;
     }
 }
 
 /// Turns logits into probabilities, in place. `number` finds the logit in an entry.
-fn softmax<T>(entries: &mut [T], number: impl Fn(&mut T) -> &mut f32) {
+pub(crate) fn softmax<T>(entries: &mut [T], number: impl Fn(&mut T) -> &mut f32) {
     let highest = entries.iter_mut().fold(f32::MIN, |highest, entry| highest.max(*number(entry)));
     let mut total = 0.0;
     for entry in entries.iter_mut().map(&number) {

@@ -25,9 +25,18 @@ pub struct Provenance {
     pub sizes: Vec<Size>,
     /// The rule sets of those samples.
     pub rules: Vec<Rules>,
+    /// Whoever else made targets of those samples: other nets, or the players of records.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub teachers: Vec<String>,
 }
 
 impl Provenance {
+    /// All that the net has learned from besides its own games: the net that it was imported as,
+    /// and its teachers. A net with none is self-taught.
+    pub fn outside_sources(&self) -> Vec<String> {
+        self.name.iter().chain(&self.teachers).cloned().collect()
+    }
+
     /// Warnings for a `size` or `rules` that the net was not trained on. Each is given only once,
     /// since what it warns of is then added here. An imported net does not say what it was trained
     /// on, and gets no warnings.

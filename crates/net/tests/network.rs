@@ -1,10 +1,11 @@
 //! Inputs, and weights on their way through files.
 
+use std::io::Read;
 use std::sync::Arc;
 
 use kosumi_net::{
-    Activation, Architecture, AuxiliaryHead, Block, BySize, CpuNetwork, Encoder, Features, Inputs,
-    Network, Outputs, Query, Weights, WeightsError, evaluate,
+    Activation, Architecture, AuxiliaryHead, Block, BySize, CpuNetwork, Encoder, ErrorForm,
+    Features, Inputs, Network, Outputs, Query, Shown, Weights, WeightsError, evaluate,
 };
 use kosumi_rules::{Game, Rules, Setup, Size, Symmetry};
 
@@ -98,6 +99,13 @@ fn weights_survive_both_formats() {
     std::fs::write(&file, Weights::random(architecture.clone(), 1).to_katago().unwrap()).unwrap();
     assert_eq!(Weights::load(file.path()).unwrap().architecture().activation, Activation::Mish);
 
+    // A net of the first release has no errors, and with Mish the format makes it carry some.
+    let mut first_release = architecture.clone();
+    first_release.policy.outputs = 1;
+    first_release.value.errors = None;
+    let read = Weights::read(&Weights::random(first_release, 1).to_katago().unwrap()[..]).unwrap();
+    assert_eq!(read.architecture().value.errors, Some(ErrorForm::Squared));
+
     architecture.policy.outputs = 3;
     assert!(matches!(
         Weights::random(architecture, 1).to_katago(),
@@ -188,4 +196,78 @@ fn each_board_goes_to_its_own_net_and_answers_keep_their_order() {
         both.collect(&mut found);
         assert_eq!(found.policy_logits, expected.policy_logits, "{}", inputs.size());
     }
+}
+
+/// A net in KataGo's format 16, as a file of format 17 with these further `changes` to its text.
+fn in_format_17(weights: &Weights, changes: &[(&str, &str)]) -> Result<Weights, WeightsError> {
+    let mut bytes = Vec::new();
+    flate2::read::GzDecoder::new(&weights.to_katago().unwrap()[..])
+        .read_to_end(&mut bytes)
+        .unwrap();
+    let newer = [
+        ("\n16\n22\n", "\n17\n22\n"),
+        ("policy\n", "policy\n4\n0\n0\n0\n"),
+        ("value\n", "value\n0\n0\n0\n"),
+    ];
+    for (old, new) in newer.iter().chain(changes) {
+        let place =
+            bytes.windows(old.len()).position(|window| window == old.as_bytes()).expect(old);
+        bytes.splice(place..place + old.len(), new.bytes());
+    }
+    Weights::read(&bytes[..])
+}
+
+#[test]
+fn katagos_format_17_is_read_unless_the_net_is_of_another_kind() {
+    let mut architecture = Architecture::new(1, 16).unwrap();
+    architecture.auxiliary.clear();
+    architecture.policy.outputs = 4;
+    architecture.policy.deep_pass = true;
+    architecture.value.errors = Some(ErrorForm::Halved);
+    let weights = Weights::random(architecture, 1);
+    let header = "30\n0\n0\n0\n";
+    for changes in [&[][..], &[(header, "30\n0\n1\n1\n")]] {
+        assert_eq!(in_format_17(&weights, changes).unwrap().tensors(), weights.tensors());
+    }
+    for (change, phrases) in [
+        (("ordinary_block", "transformer_attention_block"), ["a transformer", "b28c512nbt"]),
+        (("16\n16\n0\n", "16\n16\n1\n"), ["RMS norm", "b28c512nbt"]),
+        (("value\n0\n", "value\n1\n"), ["later KataGo", "b28c512nbt"]),
+        ((header, "30\n1\n0\n0\n"), ["imitates", "human"]),
+    ] {
+        let message = in_format_17(&weights, &[change]).unwrap_err().to_string();
+        assert!(phrases.iter().all(|phrase| message.contains(phrase)), "{message}");
+    }
+}
+
+#[test]
+fn a_game_that_is_rebuilt_from_its_inputs_gives_the_same_inputs() {
+    let ko = "E4 E5 D5 D6 F5 F6 A1 E7 E6";
+    for rules in [Rules::TROMP_TAYLOR, Rules::JAPANESE, Rules::NEW_ZEALAND] {
+        for moves in ["", "E5", "B3 C3 pass J9 D2 J1 A9", ko] {
+            let original = game(rules, moves);
+            let inputs = features(&original);
+            let shown =
+                Shown { size: Size::NINE, planes: &inputs.planes, globals: &inputs.globals };
+            let rebuilt = shown.game(original.to_move(), shown.rules());
+            assert_eq!(features(&rebuilt), inputs, "{rules}: {moves}");
+            assert_eq!(rebuilt.legal_points(), original.legal_points(), "{rules}: {moves}");
+        }
+    }
+}
+
+#[test]
+fn the_optimistic_policy_is_another_over_the_same_moves_if_the_net_has_one() {
+    let game = game(Rules::CHINESE, "B3 C3");
+    let found =
+        |weights| evaluate(&mut *CpuNetwork::new(weights).evaluator(), &game, Symmetry::ALL[3]);
+    let evaluation = found(shaken("1x16"));
+    let optimistic: Vec<_> = evaluation.optimistic_policy().unwrap().collect();
+    assert!(optimistic.iter().map(|(mv, _)| mv).eq(evaluation.policy.iter().map(|(mv, _)| mv)));
+    assert!((optimistic.iter().map(|(_, share)| share).sum::<f32>() - 1.0).abs() < 1e-5);
+    assert!(optimistic != evaluation.policy && evaluation.uncertainty.is_some());
+
+    let mut plain = Architecture::new(1, 16).unwrap();
+    plain.policy.outputs = 1;
+    assert!(found(Weights::random(plain, 1)).optimistic_policy().is_none());
 }

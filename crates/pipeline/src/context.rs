@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use kosumi_data::Observer;
 use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 
 use crate::device::Device;
@@ -102,6 +103,11 @@ impl<'a> Context<'a> {
     /// Tells the listener of something that the user should know.
     pub fn notice(&self, text: &str) {
         self.emit(Event::Notice(text));
+    }
+
+    /// Does some `work` on files, which reports to the listener and stops if the context does.
+    pub(crate) fn observe<T>(&self, work: impl FnOnce(Observer) -> T) -> T {
+        work(Observer { notice: &|text| self.notice(text), is_cancelled: &|| self.is_cancelled() })
     }
 }
 

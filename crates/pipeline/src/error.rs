@@ -1,7 +1,8 @@
 //! Why a run or one of its stages failed.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use kosumi_data::DataCounts;
 use kosumi_evaluator::ContestantError;
 use kosumi_models::PlayerError;
 use kosumi_rules::HandicapError;
@@ -73,6 +74,16 @@ pub enum SettingError {
 impl Error {
     pub(crate) fn file(path: impl AsRef<Path>, cause: impl ToString) -> Error {
         Error::File(FileError::invalid(path, cause))
+    }
+
+    /// The error for `data` in which no game can be used, as its `counts` explain.
+    pub(crate) fn no_games(data: &[PathBuf], counts: DataCounts) -> Error {
+        let names: Vec<_> = data.iter().map(|place| place.display().to_string()).collect();
+        let cause = match counts.filtered {
+            0 => "there are no rows: no game here can be read".into(),
+            games => format!("there are no rows: the filters leave none of the {games} games"),
+        };
+        Error::file(names.join(", "), cause)
     }
 
     /// Whether the user asked for something impossible, as opposed to work that failed.

@@ -1,7 +1,7 @@
 //! What long work reports as it goes.
 
 use kosumi_evaluator::{GameReport, Score};
-use kosumi_runs::{Metrics, Opponent};
+use kosumi_runs::{Check, Metrics, Opponent};
 
 use crate::games::Totals;
 
@@ -10,8 +10,8 @@ use crate::games::Totals;
 pub enum Event<'a> {
     /// Something that the user should know.
     Notice(&'a str),
-    /// Work that has a known length has advanced: self-play by games, training by steps or by
-    /// seconds, and a sweep's round robin by matches.
+    /// Work that has a known length has advanced: a test by positions, and a sweep's round robin
+    /// by matches.
     Advanced {
         /// How many are finished.
         done: u64,
@@ -43,6 +43,24 @@ pub enum Event<'a> {
     Generation(&'a Metrics),
     /// Training on files goes on after so many steps that an earlier command took.
     Resumed(u64),
+    /// Training on files is at work. This comes after every step.
+    Stepped {
+        /// The steps so far.
+        steps: u64,
+        /// The time that they took.
+        seconds: f64,
+        /// The share of the plan that they are.
+        done: f64,
+    },
+    /// Training on files has measured its net.
+    Checked(&'a Check),
+    /// Self-play on its own, or a conversion, has made more rows.
+    Rows {
+        /// The rows so far.
+        rows: u64,
+        /// The share of the work that is done, from 0 to 1.
+        done: f64,
+    },
     /// More of a worker's games have reached the run's store.
     Sent {
         /// All that the worker has sent.

@@ -68,3 +68,9 @@ pub(crate) fn count_rows<'a>(episodes: impl IntoIterator<Item = &'a Episode>) ->
 pub(crate) fn player_name(generation: u32) -> String {
     format!("Kosumi {generation}")
 }
+
+/// A share from 0 to 1 for this `number`. Those of any run of numbers are spread evenly, so they
+/// choose among games or batches with less noise than chance would.
+pub(crate) fn spread_evenly(number: u64) -> f64 {
+    (number as f64 * std::f64::consts::GOLDEN_RATIO).fract()
+}

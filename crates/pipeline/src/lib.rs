@@ -23,7 +23,6 @@ mod cores;
 mod device;
 mod error;
 mod event;
-mod files;
 mod games;
 mod locks;
 mod positions;
@@ -31,12 +30,14 @@ mod records;
 mod report;
 mod run;
 pub mod stages;
+mod teacher;
 mod workers;
 
 pub use config::overrides::{Budget, Overrides};
 pub use config::{
     Config, EarlySettings, GameSettings, GateMode, GateSettings, GrowSettings, NetSettings,
-    PositionSettings, RatingSettings, RunSettings, WorkerSettings,
+    PositionSettings, ProblemSettings, RatingSettings, RunSettings, TeacherSettings,
+    WorkerSettings,
 };
 pub use context::{Cancellation, Context};
 pub use device::{Device, NoGpu};

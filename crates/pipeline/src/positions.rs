@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
+use kosumi_data::{Observer, for_each_record};
 use kosumi_player::Positions;
 use kosumi_rules::{Game, KomiError, Setup};
+use kosumi_runs::FileError;
 use kosumi_sgf::Record;
 
 use crate::error::Error;
-use crate::files::{check_local, files_in, has_suffix};
 
 const MAX_POSITIONS: usize = 10_000;
 
@@ -22,7 +23,7 @@ enum Unplayable {
     Komi(#[from] KomiError),
 }
 
-/// A position from each game in the SGF file or the folder of them at `place`: the last of its main
+/// A position from each game in the file, archive or folder at `place`: the last of its main
 /// line, or that after so many `moves`. It is played under the rules of `setup`, and with its komi
 /// if the record is of an even game and has none. `notice` hears of each game that is left out.
 pub fn load_positions(
@@ -31,24 +32,18 @@ pub fn load_positions(
     setup: &Setup,
     notice: &dyn Fn(&str),
 ) -> Result<Positions, Error> {
-    check_local(place)?;
     let mut games = Vec::new();
-    let files = files_in(place, notice)?;
-    for file in files.iter().filter(|file| *file == place || has_suffix(file, "sgf")) {
-        for (record, number) in kosumi_sgf::load_each(file).into_iter().zip(1..) {
-            match record.map(|record| position(&record, moves, setup)) {
-                Ok(Ok(_)) if games.len() == MAX_POSITIONS => {
-                    let cause = format!("it is past the limit of {MAX_POSITIONS} positions");
-                    return Err(Error::file(place, cause));
-                }
-                Ok(Ok(game)) => games.push(game),
-                Ok(Err(cause)) => {
-                    notice(&format!("{}: game {number}: {cause}; it is left out", file.display()))
-                }
-                Err(unreadable) => notice(&format!("{unreadable}; it is left out")),
+    for_each_record(place, Observer { notice, ..Observer::NOBODY }, |name, record| {
+        match position(&record, moves, setup) {
+            Ok(_) if games.len() == MAX_POSITIONS => {
+                let cause = format!("it is past the limit of {MAX_POSITIONS} positions");
+                return Err(FileError::invalid(place, cause));
             }
+            Ok(game) => games.push(game),
+            Err(cause) => notice(&format!("{name}: {cause}; it is left out")),
         }
-    }
+        Ok(())
+    })?;
     match games.is_empty() {
         true => Err(Error::file(place, "it holds no SGF position to play on from")),
         false => Ok(Positions::new(games)),

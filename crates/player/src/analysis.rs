@@ -9,6 +9,8 @@ use kosumi_search::{Candidate, Search, Visits};
 pub struct Analysis {
     /// Visits to the root.
     pub visits: u32,
+    /// What those visits count for together.
+    pub weight: f32,
     /// The mean value of those visits.
     pub value: Value,
     /// The mean utility of those visits.
@@ -136,6 +138,7 @@ impl Details {
         };
         Analysis {
             visits: search.visits(),
+            weight: search.weight(),
             value: search.value(),
             utility: search.utility(),
             forecast: whole.forecast(mover),

@@ -51,7 +51,8 @@ fn the_tree_is_reused_only_while_the_game_goes_on_unchanged() {
 fn the_cache_answers_for_positions_seen_before() {
     let mut player = player(1);
     let mut game = Game::new(Setup::new(Size::NINE, Rules::CHINESE));
-    game.play(player.choose(&game, Limit::visits(200))).unwrap();
+    // Up to this many visits are made one at a time, so a shorter search meets the same positions.
+    game.play(player.choose(&game, Limit::visits(100))).unwrap();
     player.choose(&game, Limit::visits(1));
     game.rewind_to(0);
     let before = player.evaluations();

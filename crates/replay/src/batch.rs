@@ -1,11 +1,12 @@
 //! Rows turned into a network's inputs and targets.
 
 use half::f16;
-use kosumi_net::{AUXILIARY_POLICIES, AUXILIARY_VALUES, Inputs, OUTCOMES, Value};
-use kosumi_rules::{Size, Symmetry};
+use kosumi_net::{AUXILIARY_POLICIES, AUXILIARY_VALUES, Inputs, OUTCOMES, Shown, Value};
+use kosumi_rules::{Game, Move, Size, Symmetry};
 use ndarray::{Array1, Array2, Array3, ArrayViewMut1, aview1, s};
 
-use crate::episode::{Episode, Row, Source};
+use crate::episode::{Episode, Source};
+use crate::row::{Row, ShortTerm};
 
 // These index the second axis of `TrainingBatch::policies`.
 const OWN_POLICY: usize = 0;
@@ -29,7 +30,31 @@ impl Sample<'_> {
 
     /// The number of the move that was played there, counted from 1.
     pub fn move_number(&self) -> u32 {
-        self.episode.rows[self.row].move_number
+        self.own_row().move_number
+    }
+
+    /// The move that was played there, with no symmetry applied.
+    pub fn played(&self) -> Move {
+        self.own_row().played
+    }
+
+    /// The position, with no symmetry applied.
+    pub fn shown(&self) -> Shown<'_> {
+        self.own_row().shown(self.size())
+    }
+
+    /// A game that has reached that position.
+    pub fn game(&self) -> Game {
+        self.shown().game(self.own_row().to_move, self.episode.rules)
+    }
+
+    /// Whether the side to move went on to win, if either side did.
+    pub fn has_won(&self) -> Option<bool> {
+        Some(self.episode.outcome.winner()? == self.own_row().to_move)
+    }
+
+    fn own_row(&self) -> &Row {
+        &self.episode.rows[self.row]
     }
 }
 
@@ -54,15 +79,19 @@ pub struct TrainingBatch {
     /// The search's later values from -1 to 1, `[sample][horizon]`, with the longest horizon first.
     /// The result stands in where they are not known.
     pub short_term: Array2<f32>,
+    /// The search's later scores at the shortest horizon, in points, with the same stand-in.
+    pub short_term_score: Array1<f32>,
     /// 1 where the short-term values are known, which takes a game of self-play with all of its
     /// later rows, and 0 elsewhere.
     pub has_short_term: Array1<f32>,
-    /// 1 for a game of self-play, and 0 for a record, which has no ownership to learn.
-    pub searched: Array1<f32>,
-    /// 1 for a game that was counted, and 0 for others, which have no score and no ownership.
+    /// 1 where the margin is known, as in a game that was counted, and 0 elsewhere.
     pub counted: Array1<f32>,
     /// The final margin in points.
     pub score: Array1<f32>,
+    /// The change of komi that would make the game even. Unless a teacher knows, it is the margin.
+    pub lead: Array1<f32>,
+    /// 1 where the owners are known too, which they are not in a record, and 0 elsewhere.
+    pub has_ownership: Array1<f32>,
     /// The final owner, `[sample][point]`, from -1 for the opponent to 1 for the side to move.
     pub ownership: Array2<f32>,
 }
@@ -80,8 +109,10 @@ impl TrainingBatch {
             policies: Array3::zeros((len, 1 + AUXILIARY_POLICIES, size.area() + 1)),
             outcome: Array2::zeros((len, OUTCOMES)),
             short_term: Array2::zeros((len, AUXILIARY_VALUES)),
+            short_term_score: Array1::zeros(len),
             has_short_term: Array1::zeros(len),
-            searched: Array1::zeros(len),
+            has_ownership: Array1::zeros(len),
+            lead: Array1::zeros(len),
             counted: Array1::zeros(len),
             score: Array1::zeros(len),
             ownership: Array2::zeros((len, size.area())),
@@ -90,12 +121,9 @@ impl TrainingBatch {
             let Sample { episode, row, symmetry } = *sample;
             let row = &episode.rows[row];
             batch.inputs.push_parts(&row.planes, &row.globals, symmetry);
-            batch.searched[index] = f32::from(episode.source.is_self_play());
             batch.fill_policies(index, sample);
             batch.fill_values(index, episode, row);
-            for (image, &owner) in symmetry.images(size).zip(&episode.ownership) {
-                batch.ownership[[index, image.index()]] = row.to_move.sign() * f32::from(owner);
-            }
+            batch.fill_ownership(index, sample);
         }
         batch
     }
@@ -105,10 +133,12 @@ impl TrainingBatch {
         let mut policies = self.policies.slice_mut(s![index, .., ..]);
         let own = &episode.rows[row].policy;
         write_policy(own, episode.size, symmetry, policies.row_mut(OWN_POLICY));
-        if let Some(reply) = episode.reply_to(row) {
-            write_policy(&reply.policy, episode.size, symmetry, policies.row_mut(OPPONENT_POLICY));
+        let label = episode.rows[row].label.as_ref();
+        let taught_reply = label.map(|label| &label.reply).filter(|reply| !reply.is_empty());
+        if let Some(reply) = taught_reply.or(episode.reply_to(row).map(|next| &next.policy)) {
+            write_policy(reply, episode.size, symmetry, policies.row_mut(OPPONENT_POLICY));
         }
-        if episode.source.is_self_play() {
+        if episode.source.is_self_play() || label.is_some() {
             let soft = policies.row(OWN_POLICY).mapv(|share| share.sqrt().sqrt());
             let total = soft.sum().max(f32::MIN_POSITIVE);
             policies.row_mut(SOFT_POLICY).scaled_add(total.recip(), &soft);
@@ -116,15 +146,41 @@ impl TrainingBatch {
     }
 
     fn fill_values(&mut self, index: usize, episode: &Episode, row: &Row) {
-        let Value { win, loss, score, .. } = Value::of_outcome(episode.outcome, row.to_move);
-        if episode.source != Source::UnfinishedRecord {
-            self.outcome.row_mut(index).assign(&aview1(&[win, loss, 1.0 - win - loss]));
+        let label = row.label.as_ref();
+        let value =
+            label.map_or(Value::of_outcome(episode.outcome, row.to_move), |label| label.value);
+        let Value { win, loss, score, lead } = value;
+        if episode.source != Source::UnfinishedRecord || label.is_some() {
+            let no_result = (1.0 - win - loss).max(0.0);
+            self.outcome.row_mut(index).assign(&aview1(&[win, loss, no_result]));
         }
-        let short_term = row.short_term.unwrap_or([win - loss; AUXILIARY_VALUES]);
-        self.short_term.row_mut(index).assign(&aview1(&short_term));
-        self.has_short_term[index] = f32::from(row.short_term.is_some());
-        self.counted[index] = f32::from(episode.outcome.margin(row.to_move).is_some());
+        let known = label.map(|label| label.short_term).or(row.short_term);
+        let short_term = known.unwrap_or(ShortTerm::of_result(value));
+        self.short_term.row_mut(index).assign(&aview1(&short_term.values));
+        self.short_term_score[index] = short_term.score;
+        self.has_short_term[index] = f32::from(known.is_some());
+        let was_counted = episode.outcome.margin(row.to_move).is_some();
+        self.counted[index] =
+            f32::from(label.map_or(was_counted, |label| !label.ownership.is_empty()));
         self.score[index] = score;
+        self.lead[index] = lead;
+    }
+
+    fn fill_ownership(&mut self, index: usize, sample: &Sample) {
+        let Sample { episode, symmetry, .. } = *sample;
+        let row = sample.own_row();
+        let mut owners = self.ownership.row_mut(index);
+        let images = symmetry.images(episode.size).map(|image| image.index());
+        if let Some(label) = &row.label {
+            images.zip(&label.ownership).for_each(|(image, owner)| owners[image] = owner.to_f32());
+        } else if episode.ownership.is_empty() {
+            return;
+        } else {
+            let sign = row.to_move.sign();
+            let for_mover = episode.ownership.iter().map(|&owner| sign * f32::from(owner));
+            images.zip(for_mover).for_each(|(image, owner)| owners[image] = owner);
+        }
+        self.has_ownership[index] = self.counted[index];
     }
 }
 

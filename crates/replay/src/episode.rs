@@ -1,66 +1,17 @@
 //! A finished game, as training sees it.
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use std::sync::Arc;
 
-use half::f16;
-use kosumi_net::{AUXILIARY_VALUES, Features, GLOBALS, Value};
-use kosumi_rules::{Color, Game, Komi, Move, Outcome, Rules, Size};
+use kosumi_net::Value;
+use kosumi_rules::{Color, Game, Komi, Outcome, Rules, Size};
 
-/// The mean horizons of the short-term value targets, in moves for each point of the board.
-const HORIZONS: [f32; AUXILIARY_VALUES] = [0.176, 0.056, 0.016];
+use crate::row::{Row, ShortTerm};
+
+/// What nets that have learned from records call their teacher.
+const RECORDS_TEACHER: &str = "game records";
 /// An odd number with well-mixed bits, which spreads consecutive ids evenly over all of `u64`.
 const ID_MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
-
-/// One searched position. Its numbers take the view of the side to move.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Row {
-    /// The number of the move that was played here, counted from 1.
-    pub(crate) move_number: u32,
-    /// How many later rows its game was made with, which tells whether any have been lost since.
-    pub(crate) rows_after: Option<u32>,
-    pub(crate) to_move: Color,
-    pub(crate) played: Move,
-    /// The network's input planes, as in [`Features`].
-    pub(crate) planes: Box<[u32]>,
-    pub(crate) globals: [f32; GLOBALS],
-    /// The search's probability for each point in index order, and then for the pass.
-    pub(crate) policy: Box<[f16]>,
-    /// The search's chance of winning minus that of losing.
-    pub(crate) root_value: f32,
-    /// The margin that the search expected, in points.
-    pub(crate) root_score: f32,
-    /// For each of the [`HORIZONS`], an exponential average of the root values to come and at last
-    /// of the result. It is missing if any of those is.
-    pub(crate) short_term: Option<[f32; AUXILIARY_VALUES]>,
-}
-
-impl Row {
-    /// The present position of `game`, with what a search made of it and the move then `played`.
-    pub fn new(
-        game: &Game,
-        features: &Features,
-        policy: &[(Move, f32)],
-        value: Value,
-        played: Move,
-    ) -> Row {
-        let mut shares = vec![f16::ZERO; game.size().area() + 1];
-        for &(mv, share) in policy {
-            shares[game.size().move_index(mv)] = f16::from_f32(share);
-        }
-        Row {
-            move_number: game.turn() as u32 + 1,
-            rows_after: None,
-            to_move: game.to_move(),
-            played,
-            planes: features.planes.as_slice().into(),
-            globals: features.globals,
-            policy: shares.into(),
-            root_value: value.expected_result(),
-            root_score: value.score,
-            short_term: None,
-        }
-    }
-}
 
 /// Where a game came from, which decides the targets that it has.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -76,6 +27,20 @@ pub(crate) enum Source {
 }
 
 impl Source {
+    /// What the `source` column of a shard says.
+    pub fn name(self) -> &'static str {
+        match self {
+            Source::SelfPlay | Source::MixedSelfPlay => "selfplay",
+            Source::Record => "record",
+            Source::UnfinishedRecord => "unfinished",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Source> {
+        let stored = [Source::SelfPlay, Source::Record, Source::UnfinishedRecord];
+        stored.into_iter().find(|source| source.name() == name)
+    }
+
     pub fn is_self_play(self) -> bool {
         matches!(self, Source::SelfPlay | Source::MixedSelfPlay)
     }
@@ -92,8 +57,10 @@ pub struct Episode {
     pub(crate) outcome: Outcome,
     pub(crate) source: Source,
     /// For each point, 1 if White scored it and -1 if Black did. All are 0 unless the board was
-    /// counted.
+    /// counted, and there are none unless Kosumi played the game.
     pub(crate) ownership: Box<[i8]>,
+    /// Who made its targets, unless a self-taught net did by playing it.
+    pub(crate) teacher: Option<Arc<str>>,
     pub(crate) rows: Vec<Row>,
 }
 
@@ -120,6 +87,7 @@ impl Episode {
             outcome,
             source: Source::SelfPlay,
             ownership: final_ownership(game, outcome),
+            teacher: None,
             rows,
         };
         episode.with_short_term_values()
@@ -131,21 +99,50 @@ impl Episode {
         let mut episode = Episode::new(id, 0, game, Outcome::NoResult, rows);
         episode.source = if outcome.is_some() { Source::Record } else { Source::UnfinishedRecord };
         episode.outcome = outcome.unwrap_or(Outcome::NoResult);
+        episode.ownership = Box::default();
         episode.rows.iter_mut().for_each(|row| row.short_term = None);
         episode
     }
 
+    /// One `row` of another program's game with this `id`, on a board of this `size`. The row has
+    /// all its targets in its label.
+    pub fn of_row(id: u64, size: Size, outcome: Outcome, row: Row, teacher: Arc<str>) -> Episode {
+        Episode {
+            id,
+            generation: 0,
+            size,
+            rules: row.shown(size).rules(),
+            komi: Komi::default(),
+            outcome,
+            source: Source::SelfPlay,
+            ownership: Box::default(),
+            teacher: Some(teacher),
+            rows: vec![row],
+        }
+    }
+
+    /// Notes that a `teacher` made the game's targets. Several are set apart by `; `.
+    pub fn credit(&mut self, teacher: Arc<str>) {
+        self.teacher = Some(teacher);
+    }
+
+    /// Who made its targets, unless a self-taught net did by playing it.
+    pub fn teacher(&self) -> Option<&str> {
+        self.teacher.as_deref().or((!self.source.is_self_play()).then_some(RECORDS_TEACHER))
+    }
+
+    /// Its rows, for giving them other targets.
+    pub fn rows_mut(&mut self) -> &mut [Row] {
+        &mut self.rows
+    }
+
     /// Works out each row's short-term values, from the end of the game backwards.
     pub(crate) fn with_short_term_values(mut self) -> Episode {
-        let result = Value::of_outcome(self.outcome, Color::White).expected_result();
-        let mut for_white = [result; AUXILIARY_VALUES];
+        let mut for_white = ShortTerm::of_result(Value::of_outcome(self.outcome, Color::White));
         for row in self.rows.iter_mut().rev() {
-            for (target, horizon) in for_white.iter_mut().zip(HORIZONS) {
-                let root_value = row.to_move.sign() * row.root_value;
-                let horizon_moves = horizon * self.size.area() as f32;
-                *target += (root_value - *target) / (1.0 + horizon_moves);
-            }
-            row.short_term = Some(for_white.map(|target| row.to_move.sign() * target));
+            let for_mover = for_white.turned(row.to_move).before(row, self.size);
+            row.short_term = Some(for_mover);
+            for_white = for_mover.turned(row.to_move);
         }
         self
     }
@@ -170,11 +167,25 @@ impl Episode {
         BuildHasherDefault::<DefaultHasher>::default().hash_one(self.identity())
     }
 
+    /// A hash that gives the game its place in a shuffled order. For a record's rows it is the id,
+    /// so that they meet that record.
+    pub fn place(&self) -> u64 {
+        if self.source.is_self_play() { self.key() } else { self.id }
+    }
+
     fn identity(&self) -> impl Hash + PartialEq {
         let margin = self.outcome.margin(Color::White).map(f32::to_bits);
         let result = (self.outcome.winner().map(Color::letter), margin);
         let setup = (self.size.width(), self.rules, self.komi.points().to_bits());
-        (self.id, self.generation, setup, result, &self.ownership)
+        (
+            self.id,
+            self.generation,
+            setup,
+            result,
+            &self.ownership,
+            self.source.name(),
+            &self.teacher,
+        )
     }
 
     /// The same episode, with the id of the game with this `number` in a run's `generation`.

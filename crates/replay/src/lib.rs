@@ -16,13 +16,15 @@
 mod batch;
 mod episode;
 mod regroup;
+mod row;
 mod settings;
 pub mod shard;
 mod sorter;
 mod window;
 
 pub use batch::{Sample, TrainingBatch};
-pub use episode::{Episode, Row, is_held_out};
+pub use episode::{Episode, is_held_out};
+pub use row::{Label, Row, ShortTerm};
 pub use settings::ReplaySettings;
-pub use sorter::{SortedGames, Sorter};
+pub use sorter::{SortedGames, Sorter, part_of};
 pub use window::Window;

@@ -3,7 +3,8 @@
 use std::cmp::Ordering;
 use std::collections::HashMap;
 
-use crate::episode::{Episode, Row, Source};
+use crate::episode::{Episode, Source};
+use crate::row::Row;
 
 /// What a move with no row means, among rows that do not say how many follow them.
 #[derive(Clone, Copy, PartialEq)]
@@ -36,7 +37,8 @@ fn separate_copies(mut game: Episode) -> Vec<Episode> {
     rows.sort_by(|a, b| a.move_number.cmp(&b.move_number).then_with(|| by_contents(a, b)));
     // Games of different runs can agree in everything but their moves, and then nothing says
     // which row follows which.
-    if rows.windows(2).any(|two| two[0].move_number == two[1].move_number && two[0] != two[1]) {
+    let are_rivals = |two: &[Row]| two[0].move_number == two[1].move_number && two[0] != two[1];
+    if game.source == Source::SelfPlay && rows.windows(2).any(are_rivals) {
         game.source = Source::MixedSelfPlay;
     }
     let mut copies: Vec<Episode> = Vec::new();
@@ -62,7 +64,7 @@ fn by_contents(a: &Row, b: &Row) -> Ordering {
 
 /// Gives short-term values to those rows of a `game` after which no row is missing.
 fn with_known_targets(game: Episode, gaps: Gaps) -> Episode {
-    if game.source == Source::MixedSelfPlay {
+    if game.source != Source::SelfPlay {
         return game;
     }
     let mut game = game.with_short_term_values();

@@ -12,10 +12,14 @@ use crate::episode::Episode;
 use crate::regroup::{Gaps, regroup};
 use crate::shard::{self, ShardError};
 
-/// There is a part for about this many bytes of Parquet, which are some tens of thousands of rows.
-const BYTES_PER_PART: u64 = 4 << 20;
-/// With more parts than this, each would be written in pieces too small to compress.
-const MAX_PARTS: u64 = 4096;
+/// Each flush has about this many rows for each part at least, since a shard has a fixed overhead.
+const LEAST_ROWS_PER_PART: u64 = 25;
+
+/// Which of so many `parts` holds a game with this `place`. Its top bits choose, so that the
+/// parts follow each other in its order.
+pub fn part_of(place: u64, parts: usize) -> usize {
+    ((u128::from(place) * parts as u128) >> u64::BITS) as usize
+}
 
 /// Takes in files of rows, and sorts the rows into their games.
 pub struct Sorter {
@@ -36,15 +40,13 @@ pub struct SortedGames {
 }
 
 impl Sorter {
-    /// A sorter for files of about so many `bytes` in all. It holds about so many `rows` in
-    /// memory.
-    pub fn new(bytes: u64, rows: u64) -> Result<Sorter, ShardError> {
-        let parts = bytes.div_ceil(BYTES_PER_PART).clamp(1, MAX_PARTS) as usize;
+    /// A sorter into so many `parts`. It holds about so many `rows` in memory.
+    pub fn new(parts: usize, rows: u64) -> Result<Sorter, ShardError> {
         Ok(Sorter {
             sorted: SortedGames { file: tempfile::tempfile()?, shards: vec![Vec::new(); parts] },
             waiting: vec![Vec::new(); parts],
             waiting_rows: 0,
-            max_waiting_rows: rows,
+            max_waiting_rows: rows.max(LEAST_ROWS_PER_PART * (parts as u64 - 1)),
         })
     }
 
@@ -55,16 +57,18 @@ impl Sorter {
         bytes: Vec<u8>,
         partition: &[(String, String)],
     ) -> Result<(), ShardError> {
-        shard::read_pieces(bytes, partition, |pieces| {
-            for piece in pieces {
-                // The hash's top bits choose, so that the parts follow each other in its order.
-                let part = (u128::from(piece.key()) * self.waiting.len() as u128) >> u64::BITS;
-                self.waiting_rows += piece.rows() as u64;
-                self.waiting[part as usize].push(piece);
-            }
-            if self.waiting_rows >= self.max_waiting_rows { self.flush() } else { Ok(()) }
-        })?;
+        shard::read_pieces(bytes, partition, |pieces| self.add_pieces(pieces))?;
         Ok(())
+    }
+
+    /// Takes in `pieces`, each of which has some rows of one game.
+    pub fn add_pieces(&mut self, pieces: Vec<Episode>) -> Result<(), ShardError> {
+        for piece in pieces {
+            let part = part_of(piece.place(), self.waiting.len());
+            self.waiting_rows += piece.rows() as u64;
+            self.waiting[part].push(piece);
+        }
+        if self.waiting_rows >= self.max_waiting_rows { self.flush() } else { Ok(()) }
     }
 
     /// Writes out the rows that still wait, once every file has been added.
@@ -88,11 +92,6 @@ impl Sorter {
 }
 
 impl SortedGames {
-    /// The number of parts.
-    pub fn parts(&self) -> usize {
-        self.shards.len()
-    }
-
     /// The games of the part with this `index`.
     pub fn part(&mut self, index: usize) -> Result<Vec<Episode>, ShardError> {
         let mut pieces = Vec::new();
@@ -106,7 +105,7 @@ impl SortedGames {
             })?;
         }
         let mut games = regroup(pieces, Gaps::MayBeLosses);
-        games.sort_by_cached_key(Episode::key);
+        games.sort_by_cached_key(|game| (game.place(), game.key()));
         Ok(games)
     }
 }

@@ -53,6 +53,11 @@ impl Window {
         self.episodes.iter().map(|episode| (episode.size, episode.rules))
     }
 
+    /// The teachers of each game that has any.
+    pub fn teachers(&self) -> impl Iterator<Item = &str> {
+        self.episodes.iter().filter_map(Episode::teacher).flat_map(|names| names.split("; "))
+    }
+
     /// Draws `count` rows, each with a random symmetry. All are on the board size of the first, so
     /// every row is equally likely and no batch needs padding. An empty window gives none.
     pub fn draw(&self, count: usize, rng: &mut impl Rng) -> Vec<Sample<'_>> {

@@ -1,7 +1,10 @@
 //! From a game to rows, through Parquet, and into targets.
 
+use half::f16;
 use kosumi_net::{Encoder, Query, Value};
-use kosumi_replay::{Episode, ReplaySettings, Row, Sorter, TrainingBatch, Window, shard};
+use kosumi_replay::{
+    Episode, Label, ReplaySettings, Row, ShortTerm, Sorter, TrainingBatch, Window, shard,
+};
 use kosumi_rules::{Color, Game, Outcome, Rules, Setup, Size};
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
@@ -51,8 +54,8 @@ fn a_cut_or_newer_shard_is_an_error() {
     assert!(shard::read(bytes[..bytes.len() - 9].to_vec()).is_err());
     let key = b"kosumi.format_version";
     let at = bytes.windows(key.len()).position(|window| window == key).unwrap();
-    bytes[at + key.len() + 2] = b'2';
-    assert!(shard::read(bytes).unwrap_err().to_string().contains("format version is 2"));
+    bytes[at + key.len() + 2] = b'3';
+    assert!(shard::read(bytes).unwrap_err().to_string().contains("format version is 3"));
 }
 
 #[test]
@@ -71,6 +74,7 @@ fn inputs_and_targets_turn_together_and_take_the_movers_view() {
             (8.5 * sign, f32::from(sign > 0.0))
         );
         assert!(batch.ownership.row(index).iter().all(|&owner| owner == sign));
+        assert!((0.0..8.5).contains(&(sign * batch.short_term_score[index])));
         assert!(
             batch
                 .short_term
@@ -138,7 +142,7 @@ fn a_small_file_that_would_unpack_to_much_is_refused_by_its_footer() {
 }
 
 #[test]
-fn an_unfinished_record_teaches_only_its_moves_and_no_shard_takes_it() {
+fn an_unfinished_record_teaches_only_its_moves() {
     let game = Game::new(Setup::new(Size::NINE, Rules::JAPANESE));
     let mut encoder = Encoder::default();
     let mv = Size::NINE.parse_move("E5").unwrap();
@@ -147,11 +151,59 @@ fn an_unfinished_record_teaches_only_its_moves_and_no_shard_takes_it() {
     let recorded = |outcome| Episode::recorded(0, &game, outcome, vec![row.clone()]);
     let masks = |outcome| {
         let batch = batch_of(recorded(outcome));
-        [batch.policies.sum(), batch.outcome.sum(), batch.counted.sum(), batch.searched.sum()]
+        [batch.policies.sum(), batch.outcome.sum(), batch.counted.sum(), batch.has_ownership.sum()]
     };
     assert_eq!(masks(None), [64.0, 0.0, 0.0, 0.0]);
     assert_eq!(masks(Some(Outcome::Counted { white_margin: 2.5 })), [64.0, 64.0, 64.0, 0.0]);
-    assert!(shard::write(&[recorded(None)]).is_err());
+}
+
+/// A label that gives the mover the first point, and the opponent the rest.
+fn label(side: usize) -> Label {
+    let value = Value { win: 0.75, loss: 0.25, score: 3.0, lead: 2.0 };
+    let ownership = (0..side * side).map(|point| if point == 0 { f16::ONE } else { f16::NEG_ONE });
+    Label {
+        value,
+        short_term: ShortTerm::of_result(value),
+        ownership: ownership.collect(),
+        reply: [].into(),
+    }
+}
+
+/// A game of each kind that only a shard of version 2 holds, and one of plain self-play.
+fn mixed_episodes() -> Vec<Episode> {
+    let recorded = |id, outcome| {
+        let game = Game::new(Setup::new(Size::square(4).unwrap(), Rules::TROMP_TAYLOR));
+        Episode::recorded(id, &game, outcome, episode(0, 4, None).into_id_and_rows().1)
+    };
+    let mut taught = recorded(3, None);
+    taught.credit("teacher".into());
+    taught.rows_mut().iter_mut().for_each(|row| row.teach(&[1.0 / 17.0; 17], label(4)));
+    let resigned = Outcome::Resignation { winner: Color::White };
+    vec![episode(0, 4, None), recorded(1, None), recorded(2, Some(resigned)), taught]
+}
+
+#[test]
+fn records_and_labels_survive_parquet_and_the_stored_sample_still_reads() {
+    let episodes = mixed_episodes();
+    let bytes = shard::write(&episodes).unwrap();
+    let stored = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fixtures/rows-v2.parquet");
+    assert!(shard::read(bytes).unwrap() == episodes);
+    assert!(shard::read(std::fs::read(stored).unwrap()).unwrap() == episodes);
+}
+
+#[test]
+fn a_label_takes_the_place_of_every_target_and_turns_with_the_board() {
+    let batch = batch_of(mixed_episodes().remove(3));
+    assert!(batch.outcome.rows().into_iter().all(|row| row.to_vec() == [0.75, 0.25, 0.0]));
+    assert_eq!((batch.score[0], batch.lead[0], batch.short_term[[0, 0]]), (3.0, 2.0, 0.5));
+    assert_eq!(
+        [&batch.counted, &batch.has_ownership, &batch.has_short_term].map(|mask| mask.sum()),
+        [64.0; 3]
+    );
+    let owned =
+        batch.ownership.rows().into_iter().map(|row| row.iter().position(|&owner| owner == 1.0));
+    let corners: std::collections::BTreeSet<_> = owned.flatten().collect();
+    assert_eq!(Vec::from_iter(corners), [0, 3, 12, 15]);
 }
 
 /// A shard with the rows of `episodes` at these `places`, counted through all of them.
@@ -170,12 +222,12 @@ fn rows_at(episodes: &[Episode], places: &[usize], without: Option<&str>) -> Vec
     writer.into_inner().unwrap()
 }
 
-/// The games in some `files` that claim to be of so many `bytes`, with ten rows in memory at a time.
-fn sorted(files: Vec<Vec<u8>>, bytes: u64) -> Vec<Episode> {
-    let mut sorter = Sorter::new(bytes, 10).unwrap();
+/// The games in some `files` in so many `parts`, with ten rows in memory at a time.
+fn sorted(files: Vec<Vec<u8>>, parts: usize) -> Vec<Episode> {
+    let mut sorter = Sorter::new(parts, 10).unwrap();
     files.into_iter().for_each(|file| sorter.add(file, &[]).unwrap());
     let mut games = sorter.finish().unwrap();
-    (0..games.parts()).flat_map(|part| games.part(part).unwrap()).collect()
+    (0..parts).flat_map(|part| games.part(part).unwrap()).collect()
 }
 
 #[test]
@@ -184,13 +236,13 @@ fn rows_in_any_order_and_any_files_give_the_same_games_in_the_same_order() {
 
     // Two runs use the same ids.
     let episodes: Vec<_> = (0..60).map(|id| episode(id / 2, 4 + id as usize % 2, None)).collect();
-    let ours = sorted(vec![shard::write(&episodes).unwrap()], 0);
+    let ours = sorted(vec![shard::write(&episodes).unwrap()], 1);
     assert!(ours.len() == 60 && episodes.iter().all(|episode| ours.contains(episode)));
 
     let mut places: Vec<_> = (0..180).collect();
     places.shuffle(&mut Xoshiro256PlusPlus::seed_from_u64(1));
     let files = places.chunks(17).map(|places| rows_at(&episodes, places, None)).collect();
-    assert!(sorted(files, 30 << 20) == ours);
+    assert!(sorted(files, 8) == ours);
 }
 
 #[test]
@@ -198,7 +250,7 @@ fn a_target_that_looks_ahead_is_masked_where_a_row_that_it_needs_is_missing() {
     // For each row that is left, whether it has the opponent's policy and the short-term values.
     let masks = |places: &[usize], without| {
         let mut window = Window::default();
-        window.extend(sorted(vec![rows_at(&[episode(0, 4, None)], places, without)], 0));
+        window.extend(sorted(vec![rows_at(&[episode(0, 4, None)], places, without)], 1));
         let mask = |sample| {
             let batch = TrainingBatch::new(&[sample]);
             [batch.policies.slice(ndarray::s![0, 1, ..]).sum(), batch.has_short_term[0]]

@@ -120,3 +120,15 @@ function plot(title, { series, unit, range, levels = [], cursor }, width, height
   }
   return drawing;
 }
+
+const [FIRST, SECOND] = ["var(--first)", "var(--second)"];
+
+/** @param {string} title @param {string} text @param {Node[]} content @returns {HTMLElement} */
+function section(title, text, ...content) {
+  return html("section", {}, html("h2", {}, title), html("p", {}, text), ...content);
+}
+
+/** The colours of the two lines in a chart of losses. @returns {HTMLElement} */
+function lossKey() {
+  return html("p", {}, html("span", { style: `color: ${FIRST}` }, "● training "), html("span", { style: `color: ${SECOND}` }, "● held out"));
+}

@@ -4,7 +4,7 @@
 /** @typedef {Record<string, number | null>} Heads */
 /**
  * @typedef {{generation: number, seconds: number, loss: Heads, heldOut: Heads}
- *   & Record<"games" | "samples" | "moves" | "black", number | null>} Point
+ *   & Record<"solved" | "games" | "samples" | "moves" | "black", number | null>} Point
  */
 /** @typedef {{stones: string, owners: string, win: number, lead: number, move: string | null, point: number | null}} Position */
 /** @typedef {(number | null)[]} Curve A number for each of the run's points. */
@@ -30,16 +30,10 @@
 /** @type {Run} */
 const run = JSON.parse(document.getElementById("data")?.textContent ?? "");
 const [timeUnit, unitSeconds] = run.state.seconds > 3 * 3600 ? ["hours", 3600] : ["minutes", 60];
-const [FIRST, SECOND] = ["var(--first)", "var(--second)"];
 
 /** @param {number} value @returns {string} */
 function signed(value) {
   return Math.round(value).toLocaleString("en", { signDisplay: "exceptZero" });
-}
-
-/** @param {string} title @param {string} text @param {Node[]} content @returns {HTMLElement} */
-function section(title, text, ...content) {
-  return html("section", {}, html("h2", {}, title), html("p", {}, text), ...content);
 }
 
 /** @param {string} name @param {string} colour @param {(point: Point) => number | null} part @returns {Series} */
@@ -113,6 +107,12 @@ function mastery(width) {
 }
 
 /** @returns {HTMLElement} */
+function ownProblems() {
+  const series = [overTime("solved", FIRST, (point) => point.solved)];
+  return figure("Your own problems solved, %", { series, unit: timeUnit, range: [0, 100] });
+}
+
+/** @returns {HTMLElement} */
 function lessons() {
   const problems = run.lessons.map(({ name, task, stones, answer, mastered }) => {
     const verdict = html("b", {}, `${name}: ${mastered === null ? "not yet" : `generation ${mastered}`}`);
@@ -123,12 +123,13 @@ function lessons() {
     "A beginner's problems, Black to play, answered with no search. A strip is stronger where the net is surer of the answer, and a dot marks where it stays over 50%.",
     fitted(mastery, 24 * run.lessons.length + 36),
     html("div", { class: "boards" }, ...problems),
+    ...(run.curves.some((point) => point.solved !== null) ? [ownProblems()] : []),
   );
 }
 
 /** @returns {HTMLElement} */
 function losses() {
-  const heads = ["policy", "value", "ownership", "score", "opponent_policy", "soft_policy", "short_term_value"];
+  const heads = ["policy", "value", "ownership", "score", "opponent_policy", "soft_policy", "short_term_value", "own_error", "optimistic_policy"];
   const chart = (/** @type {string} */ head) => {
     const series = [overTime("held out", SECOND, (at) => at.heldOut[head]), overTime("training", FIRST, (at) => at.loss[head])];
     return figure(head.replaceAll("_", " "), { series, unit: timeUnit });
@@ -136,7 +137,7 @@ function losses() {
   return section(
     "Losses",
     "Held-out games are never trained on. A loss can rise while the net improves, since its games get harder.",
-    html("p", {}, html("span", { style: `color: ${FIRST}` }, "● training "), html("span", { style: `color: ${SECOND}` }, "● held out")),
+    lossKey(),
     html("div", { class: "charts" }, ...heads.map(chart)),
   );
 }

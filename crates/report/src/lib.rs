@@ -18,8 +18,10 @@ mod lessons;
 mod page;
 mod status;
 pub mod tensorboard;
+mod training;
 pub mod warnings;
 
 pub use lessons::{Examination, Lesson};
 pub use page::{RunDescription, write_page};
 pub use status::Status;
+pub use training::TrainingStatus;

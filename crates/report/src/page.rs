@@ -46,12 +46,17 @@ pub fn write_page(
     let deadline = time_limit.map(|limit| Instant::now() + limit);
     let store = Store::at(folder);
     let history = History::read(&store, state)?;
-    let best = CpuNetwork::new(kosumi_models::load_file(&store.path(&NETS.name(state.best)))?);
+    let best = kosumi_models::load_file(&store.path(&NETS.name(state.best)))?;
+    let teachers = best.provenance.outside_sources();
+    let best = CpuNetwork::new(best);
     let generations = history.generations();
 
     let net = history.net().unwrap_or(&run.first_net);
-    let subject =
+    let mut subject =
         format!("A {net} net on {} under {} rules", run.setup.board.size(), run.setup.rules);
+    if !teachers.is_empty() {
+        subject += &format!(", which has learned from {}", teachers.join(", "));
+    }
     let origins: Vec<_> = state.origins.iter().map(ToString::to_string).collect();
     let forked_from = state.forked_from.as_ref().map(ToString::to_string);
     let lessons: Vec<_> = Lesson::ALL.iter().map(|lesson| progress(lesson, generations)).collect();
@@ -73,7 +78,8 @@ pub fn write_page(
         "games": games::samples(&store, state, deadline, &mut *best.evaluator()),
         "settings": run.settings,
     });
-    store.put(REPORT, page(&data).as_bytes())?;
+    let scripts = [include_str!("../page/board.js"), include_str!("../page/report.js")];
+    store.put(REPORT, page(&data, &scripts).as_bytes())?;
     Ok(store.path(REPORT))
 }
 
@@ -86,17 +92,19 @@ fn gates(generations: &[Metrics]) -> Vec<Value> {
     gates.map(describe).collect()
 }
 
-fn page(data: &Value) -> String {
+/// Whether these are the `contents` of a page that [`page`] made.
+pub(crate) fn is_own_page(contents: &[u8]) -> bool {
+    String::from_utf8_lossy(contents).contains("<code>kosumi status</code> prints the main figures")
+}
+
+/// A page on which some `scripts` draw the `data`.
+pub(crate) fn page(data: &Value, scripts: &[&str]) -> String {
     // With no `<` in it, nothing in the data can end its element. The script writes it only as text.
     let data = data.to_string().replace('<', "\\u003c");
-    let script = [
-        include_str!("../page/chart.js"),
-        include_str!("../page/board.js"),
-        include_str!("../page/report.js"),
-    ];
+    let script = include_str!("../page/chart.js").to_owned() + &scripts.concat();
     include_str!("../page/page.html")
         .replace("/* style */", include_str!("../page/report.css"))
-        .replace("/* script */", &script.concat())
+        .replace("/* script */", &script)
         .replace("/* data */", &data)
 }
 
@@ -163,6 +171,9 @@ fn curves(generations: &[Metrics]) -> Vec<Value> {
             "generation": last.generation, "seconds": last.seconds,
             "loss": by_head(|metrics| json!(metrics.loss)),
             "heldOut": by_head(|metrics| json!(metrics.held_out_loss)),
+            "solved": mean(group, |metrics| {
+                metrics.problems.map(|score| (100 * score.solved) as f64 / score.count as f64)
+            }),
             "games": average(|metrics| metrics.games as f64 / metrics.playing_seconds()),
             "samples": average(|metrics| metrics.samples as f64 / metrics.train_seconds),
             "moves": average(|metrics| metrics.moves as f64 / metrics.games as f64),

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use kosumi_runs::{
-    FileError, ForkPoint, History, Origin, Rating, State, Work, WorkerSummary, recent_workers,
+    FileError, ForkPoint, History, Origin, ProblemScore, Rating, State, Work, WorkerSummary,
+    recent_workers,
 };
 use kosumi_store::Store;
 use serde::Serialize;
@@ -46,6 +47,10 @@ pub struct Status {
     /// The size of the larger net that trains beside the newest, if one does.
     #[serde(skip)]
     pub larger_net: Option<String>,
+    /// All that the newest net has learned from besides its own games. It is self-taught with none.
+    pub teachers: Vec<String>,
+    /// How it does on the problems that the run follows, if it follows any.
+    pub problems: Option<ProblemScore>,
     /// The rating of the last rated net.
     pub rating: Option<Rating>,
     /// What keeps the run from learning, each with its remedy.
@@ -74,7 +79,8 @@ impl Status {
         let history = History::read(&Store::at(folder), state)?;
         let plan = state.plan;
         let seconds_left = plan.left(state.work()).seconds;
-        let growth = history.generations().last().and_then(|last| last.growth.as_ref());
+        let last = history.generations().last();
+        let growth = last.and_then(|last| last.growth.as_ref());
         let larger = growth.filter(|larger| Some(larger.net.as_str()) != history.net());
         Ok(Status {
             dir: folder.to_string_lossy().into(),
@@ -92,6 +98,8 @@ impl Status {
             seconds_left: (seconds_left.is_finite() && !plan.finished).then_some(seconds_left),
             net: history.net().map(String::from),
             larger_net: larger.map(|larger| larger.net.clone()),
+            teachers: teachers(folder, state),
+            problems: last.and_then(|last| last.problems),
             rating: history.rating(),
             warnings: warnings::in_words(&history),
             damage: history.damage().to_vec(),
@@ -101,4 +109,10 @@ impl Status {
             forfeits: history.forfeits(),
         })
     }
+}
+
+/// What the newest net's own file says that it has learned from, if that can be read.
+fn teachers(folder: &Path, state: &State) -> Vec<String> {
+    let newest = kosumi_models::load_net(&Store::at(folder), state.generation);
+    newest.map(|net| net.provenance.outside_sources()).unwrap_or_default()
 }

@@ -1,9 +1,10 @@
-//! Generations' metrics as TensorBoard's event files.
+//! A run's metrics and a training's checks as TensorBoard's event files.
 
 use std::time::SystemTime;
 
 use kosumi_runs::layout::EVENTS;
-use kosumi_runs::{Archive, FileError, Metrics};
+use kosumi_runs::{Archive, Check, FileError, Metrics};
+use kosumi_store::Store;
 use prost::Message;
 use serde_json::Value;
 
@@ -95,21 +96,58 @@ fn join_small_files(archive: &mut Archive) -> Result<(), FileError> {
 
 /// The contents of a new event file that begins with this generation.
 pub fn new_file(metrics: &Metrics) -> Vec<u8> {
+    [opening(), event(metrics)].concat()
+}
+
+/// Adds a `check` to the event file of the training with this `number`. That has a folder of its
+/// own, so TensorBoard draws a line for each training.
+pub fn add_check(store: &Store, number: u32, check: &Check) -> Result<(), FileError> {
+    let name = format!("tensorboard/{number:06}/events.out.tfevents.{number:06}");
+    let earlier = if store.contains(&name)? { store.get(&name)? } else { Vec::new() };
+    let (whole, _) = whole_records(&earlier);
+    if whole.is_empty() || whole.len() < earlier.len() {
+        store.put(&name, &if whole.is_empty() { opening() } else { whole.to_vec() })?;
+    }
+    let plain = [
+        ("train/rate", Some(check.rate)),
+        ("loss/total", Some(check.total_loss.into())),
+        ("held_out_loss/total", check.held_out_total_loss.map(f64::from)),
+        ("held_out/accuracy", check.held_out_accuracy),
+    ];
+    let plain = plain.into_iter().filter_map(|(tag, value)| Some((tag.to_owned(), value?)));
+    let losses = grouped(check, &["loss", "held_out_loss"]);
+    Ok(store.append(&name, &scalars_at(check.step as i64, plain.chain(losses)))?)
+}
+
+/// The first record of every file.
+fn opening() -> Vec<u8> {
     let file_version = Some("brain.Event:2".into());
-    let opening = Event { wall_time: wall_time(), file_version, ..Event::default() };
-    [record(&opening.encode_to_vec()), event(metrics)].concat()
+    record(&Event { wall_time: wall_time(), file_version, ..Event::default() }.encode_to_vec())
 }
 
 /// The record that a generation adds to a file. The generation's number is the event's step.
 fn event(metrics: &Metrics) -> Vec<u8> {
-    let values = scalars(metrics).map(|(tag, value)| Scalar { tag, value: Some(value as f32) });
-    let event = Event {
-        wall_time: wall_time(),
-        step: metrics.generation.into(),
-        summary: Some(Summary { values: values.collect() }),
-        ..Event::default()
-    };
-    record(&event.encode_to_vec())
+    scalars_at(metrics.generation.into(), scalars(metrics))
+}
+
+/// The record of some `scalars` at a `step`.
+fn scalars_at(step: i64, scalars: impl Iterator<Item = (String, f64)>) -> Vec<u8> {
+    let values = scalars.map(|(tag, value)| Scalar { tag, value: Some(value as f32) });
+    let summary = Some(Summary { values: values.collect() });
+    record(&Event { wall_time: wall_time(), step, summary, ..Event::default() }.encode_to_vec())
+}
+
+/// The numbers in some `groups` of the fields of these `figures`, each tagged `group/name`.
+fn grouped(figures: &impl serde::Serialize, groups: &[&str]) -> Vec<(String, f64)> {
+    let json = serde_json::to_value(figures).expect("figures are plain data");
+    let mut scalars = Vec::new();
+    for group in groups {
+        let numbers = json[group].as_object().into_iter().flatten();
+        let tagged =
+            |(name, value): (_, &Value)| Some((format!("{group}/{name}"), value.as_f64()?));
+        scalars.extend(numbers.filter_map(tagged));
+    }
+    scalars
 }
 
 /// The part of a `file` that is whole records, and the last generation among them.
@@ -167,13 +205,7 @@ fn scalars(metrics: &Metrics) -> impl Iterator<Item = (String, f64)> {
         ("train/window", metrics.window as f64),
     ];
     let mut scalars = Vec::from(plain.map(|(tag, value)| (tag.to_owned(), value)));
-    let json = serde_json::to_value(metrics).expect("metrics are plain data");
-    for group in ["loss", "held_out_loss", "lessons"] {
-        let numbers = json[group].as_object().into_iter().flatten();
-        let tagged =
-            |(name, value): (_, &Value)| Some((format!("{group}/{name}"), value.as_f64()?));
-        scalars.extend(numbers.filter_map(tagged));
-    }
+    scalars.extend(grouped(metrics, &["loss", "held_out_loss", "lessons", "problems"]));
     scalars.extend(metrics.diagnostics.iter().flat_map(diagnostics::scalars));
     let gate = metrics.gate.map(|gate| gate.score.points() / f64::from(gate.score.games()));
     scalars.extend(gate.map(|share| ("gate/score".into(), share)));

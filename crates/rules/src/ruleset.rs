@@ -214,6 +214,11 @@ impl Rules {
         self.friendly_pass || self.scoring == Scoring::Territory
     }
 
+    /// Whether a game can repeat itself for good, and so end with no result.
+    pub fn allows_no_result(self) -> bool {
+        self.ko == KoRule::Simple || self.scoring == Scoring::Territory
+    }
+
     /// Every field with its value, spelled as KataGo spells them.
     pub(crate) fn fields(self) -> impl Iterator<Item = (&'static str, &'static str)> {
         FIELDS.into_iter().zip([

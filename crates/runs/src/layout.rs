@@ -49,6 +49,8 @@ pub struct FileKind {
 
 /// A generation's weights.
 pub const NETS: FileKind = FileKind::new("nets", ".safetensors");
+/// The weights of a training on files at its lowest held-out loss.
+pub const BEST_NETS: FileKind = FileKind::new("best", ".safetensors");
 /// A generation's weights with the optimiser's state.
 pub const CHECKPOINTS: FileKind = FileKind::new("checkpoints", ".safetensors");
 /// The checkpoint of the larger net, while one is in training.

@@ -32,6 +32,7 @@ mod plan;
 mod rating;
 mod retention;
 mod state;
+mod training;
 mod workers;
 
 pub use archive::{Archive, Files};
@@ -40,7 +41,8 @@ pub use error::FileError;
 pub use fit::RunRatings;
 pub use history::History;
 pub use metrics::{
-    Challenge, Delivery, GateResult, Growth, Losses, Metrics, RatingMatch, ThreadSeconds,
+    Challenge, Delivery, GateResult, Growth, Losses, Metrics, ProblemScore, RatingMatch,
+    ThreadSeconds,
 };
 pub use origin::{ForkPoint, Origin};
 pub use outputs::Output;
@@ -48,4 +50,5 @@ pub use plan::{Plan, Work};
 pub use rating::{Opponent, Rating};
 pub use retention::Retention;
 pub use state::State;
+pub use training::{Check, LastTraining};
 pub use workers::{WorkerSummary, recent_workers};

@@ -75,6 +75,8 @@ pub struct Metrics {
     pub diagnostics: Option<Diagnostics>,
     /// The chance that the new net gives the answer to each lesson, by the lesson's name.
     pub lessons: BTreeMap<String, f32>,
+    /// How the new net does on the problems that the run follows, if it follows any.
+    pub problems: Option<ProblemScore>,
     /// The new net's policy for a game's first move: points in index order, then the pass.
     pub opening: Vec<f32>,
     /// The new net's gating match, if it had one.
@@ -151,6 +153,17 @@ pub struct ThreadSeconds {
     /// Examining the net, encoding the files and fitting the ratings, without the wait for the
     /// disk. One thread does this, beside training.
     pub saving: f64,
+}
+
+/// How a net does on some problems, with no search.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ProblemScore {
+    /// The number of problems.
+    pub count: usize,
+    /// The number in which its first choice is a right move.
+    pub solved: usize,
+    /// The mean share of its policy that goes to the right moves.
+    pub chance: f32,
 }
 
 /// The mean loss of each of a net's heads.

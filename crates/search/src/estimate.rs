@@ -24,22 +24,21 @@ impl Estimate {
         (self.utility_squared - self.utility.powi(2)).max(0.0)
     }
 
-    /// The estimate of a position from those of its `moves`, each of which comes with its visits.
+    /// The estimate of a position from those of its `moves`, each of which comes with its weight.
     ///
     /// A move that proved poor was only tried, and would not be played. So the further its utility
-    /// falls short of the mean, and the more visits confirm that, the less each of them counts.
+    /// falls short of the mean, and the more weight confirms that, the less it counts.
     pub fn of_moves(moves: impl Iterator<Item = (Estimate, f32)> + Clone) -> Estimate {
         let mut utility_sum = 0.0;
-        let mut total_visits = 0.0;
-        for (estimate, visits) in moves.clone() {
-            utility_sum += visits * estimate.utility;
-            total_visits += visits;
+        let mut total_weight = 0.0;
+        for (estimate, weight) in moves.clone() {
+            utility_sum += weight * estimate.utility;
+            total_weight += weight;
         }
-        let mean_utility = utility_sum / total_visits;
-        Estimate::mean(moves.map(|(estimate, visits)| {
+        let mean_utility = utility_sum / total_weight;
+        Estimate::mean(moves.map(|(estimate, weight)| {
             let shortfall = (mean_utility - estimate.utility).max(0.0);
-            let weight = visits / (1.0 + shortfall * visits.sqrt().sqrt());
-            (estimate, weight)
+            (estimate, weight / (1.0 + shortfall * weight.sqrt().sqrt()))
         }))
     }
 

@@ -34,34 +34,30 @@ pub(crate) struct Halving {
 }
 
 impl Halving {
-    /// Samples the candidates without replacement, and moves them to the front of `edges`. Returns
-    /// how many of the `simulations` they get.
+    /// Samples the candidates without replacement, and moves them to the front of `edges`.
     pub fn begin(
         &mut self,
         edges: &mut [Edge],
         simulations: u32,
         settings: &SearchSettings,
         rng: &mut impl Rng,
-    ) -> u32 {
+    ) {
         let mut noise = || if settings.noise { gumbel_noise(rng) } else { 0.0 };
         self.noisy_logits.clear();
         self.noisy_logits.extend(edges.iter().map(|edge| logit(edge) + noise()));
 
-        let sampled = settings.candidates.min(simulations as usize).clamp(1, edges.len());
-        for rank in 0..sampled {
+        let count = settings.candidates.min(simulations as usize).clamp(1, edges.len());
+        for rank in 0..count {
             let best = rank + best_index(self.noisy_logits[rank..].iter().copied()).unwrap_or(0);
             self.noisy_logits.swap(rank, best);
             edges.swap(rank, best);
         }
-        let count = count_within(&self.noisy_logits[..sampled], settings.candidate_gap);
-        let simulations = simulations * count as u32 / sampled as u32;
         self.candidates.clear();
         self.candidates.extend(0..count);
 
         let rounds = count.next_power_of_two().ilog2().max(1);
         self.simulations_per_round = simulations / rounds;
         self.target_visits = self.visits_per_candidate();
-        simulations
     }
 
     fn visits_per_candidate(&self) -> u32 {
@@ -90,27 +86,15 @@ impl Halving {
         self.target_visits += self.visits_per_candidate();
     }
 
-    /// The move to play, which is the best of the most visited candidates. With its noise, the
-    /// move is about a sample of the improved policy.
-    pub fn choice(&self, tree: &Tree, settings: &SearchSettings, has_noise: bool) -> Move {
-        let edges = tree.edges(ROOT);
+    /// The move to play, which is the best of the most visited candidates.
+    pub fn choice(&self, tree: &Tree, settings: &SearchSettings) -> Move {
         let bonus = ValueBonus::new(tree, settings);
-        let logit = |edge| if has_noise { self.noisy_logits[edge] } else { logit(&edges[edge]) };
-        let rank = |edge: usize| (visits(tree, edge), logit(edge) + bonus.of(tree, edge));
+        let score = |edge: usize| self.noisy_logits[edge] + bonus.of(tree, edge);
+        let rank = |edge: usize| (visits(tree, edge), score(edge));
         let better = |best, edge| if rank(edge) > rank(best) { edge } else { best };
         let best = self.candidates.iter().copied().reduce(better);
-        edges[best.unwrap_or(0)].mv
+        tree.edges(ROOT)[best.unwrap_or(0)].mv
     }
-}
-
-/// How many of some falling `logits` are less than a `gap` behind the first, but at least two.
-/// With a gap of 0, all count.
-fn count_within(logits: &[f32], gap: f32) -> usize {
-    if gap == 0.0 {
-        return logits.len();
-    }
-    let near = logits.partition_point(|&logit| logit > logits[0] - gap);
-    near.max(MIN_CANDIDATES).min(logits.len())
 }
 
 /// The probability of each of the root's edges under the improved policy, which is the softmax of
@@ -157,7 +141,7 @@ impl ValueBonus {
         let mut weighted_utility = 0.0;
         let mut visited_prior = 0.0;
         let mut most_visits = 0;
-        for Branch { edge, link, estimate } in tree.branches(ROOT) {
+        for Branch { edge, link, estimate, .. } in tree.branches(ROOT) {
             let prior = edge.prior.max(MIN_PRIOR);
             weighted_utility += prior * estimate.utility;
             visited_prior += prior;

@@ -4,7 +4,7 @@ use rand::{Rng, RngExt};
 use rand_distr::{Gamma, StandardNormal};
 
 use crate::settings::SearchSettings;
-use crate::tree::{Branch, Edge, NodeId, ROOT, Tree, best_index};
+use crate::tree::{Branch, Edge, Node, NodeId, ROOT, Tree, best_index};
 
 /// What the weight of exploration gains whenever a node's visits grow by a factor of e.
 const EXPLORATION_GROWTH: f32 = 0.45;
@@ -12,6 +12,10 @@ const EXPLORATION_GROWTH: f32 = 0.45;
 const EXPLORATION_GROWTH_VISITS: f32 = 500.0;
 /// This is added to a node's visits, so that the priors decide its first move.
 const VISIT_OFFSET: f32 = 0.01;
+/// The standard deviation of the utilities under a node at which exploration is as the settings say.
+const USUAL_SPREAD: f32 = 0.4;
+/// A node is taken to have that spread, as if this weight of visits had shown it.
+const USUAL_SPREAD_WEIGHT: f32 = 2.0;
 /// The share of the first play reduction that applies at the root.
 const ROOT_REDUCTION_SHARE: f32 = 0.5;
 /// Each unit of wide root noise raises the temperature of the root's policy by this much.
@@ -50,39 +54,55 @@ pub(crate) fn select_widely(
 }
 
 /// The score of each tried edge, and then of the best untried one. A score is the move's utility
-/// for the node's mover, plus a bonus for exploration that follows the `weight` of its prior.
+/// for the node's mover, plus a bonus for exploration that follows its `tempered` prior.
 #[inline]
 fn scores(
     tree: &Tree,
     id: NodeId,
     settings: &SearchSettings,
     allowed: &impl Fn(&Edge) -> bool,
-    weight: impl Fn(f32) -> f32 + Copy,
+    tempered: impl Fn(f32) -> f32 + Copy,
 ) -> impl Iterator<Item = f32> {
     let node = tree.node(id);
-    let visits = (node.visits + node.in_flight - 1) as f32;
-    let growth = EXPLORATION_GROWTH * (visits / EXPLORATION_GROWTH_VISITS).ln_1p();
-    let exploration = (settings.exploration + growth) * (visits + VISIT_OFFSET).sqrt();
+    let weight_in_flight = node.mean_weight();
+    let weight_below = node.weight - node.own.weight + weight_in_flight * node.in_flight as f32;
+    let growth = EXPLORATION_GROWTH * (weight_below / EXPLORATION_GROWTH_VISITS).ln_1p();
+    let exploration = (settings.exploration + growth)
+        * spread_factor(node, settings)
+        * (weight_below + VISIT_OFFSET).sqrt();
 
-    let tried_scores = tree.branches(id).map(move |Branch { edge, link, estimate }| {
+    let tried_scores = tree.branches(id).map(move |Branch { edge, link, estimate, weight }| {
         if !allowed(&edge) {
             return f32::NEG_INFINITY;
         }
         // A visit in flight counts as a loss until its answer comes. So does the whole of a child
         // that waits for its first answer, whichever line asked for that.
-        let edge_visits = (link.visits + link.in_flight) as f32;
-        let virtual_loss = if tree.node(link.child).visits == 0 {
-            1.0
-        } else {
-            link.in_flight as f32 / edge_visits.max(1.0)
-        };
+        let pending_weight = weight_in_flight * link.in_flight as f32;
+        let edge_weight = weight + pending_weight;
+        let is_unanswered = tree.node(link.child).visits == 0;
+        let virtual_loss =
+            if is_unanswered { 1.0 } else { pending_weight / edge_weight.max(f32::MIN_POSITIVE) };
         let utility = estimate.utility * (1.0 - virtual_loss) - virtual_loss;
-        utility + exploration * weight(edge.prior) / (1.0 + edge_visits)
+        utility + exploration * tempered(edge.prior) / (1.0 + edge_weight)
     });
     let untried = tree.edges(id).get(usize::from(node.tried)).filter(|edge| allowed(edge));
     let untried_score = untried
-        .map(|edge| first_play_utility(tree, id, settings) + exploration * weight(edge.prior));
+        .map(|edge| first_play_utility(tree, id, settings) + exploration * tempered(edge.prior));
     tried_scores.chain(untried_score)
+}
+
+/// The factor on exploration at a `node`. Where utilities vary widely, a move takes more visits to
+/// judge.
+#[inline]
+fn spread_factor(node: &Node, settings: &SearchSettings) -> f32 {
+    if settings.spread_share == 0.0 || node.weight <= 1.0 {
+        return 1.0;
+    }
+    let squares = USUAL_SPREAD_WEIGHT * USUAL_SPREAD.powi(2)
+        + node.weight * node.estimate.variance()
+        + node.estimate.utility.powi(2);
+    let spread = (squares / (USUAL_SPREAD_WEIGHT + node.weight - 1.0)).sqrt();
+    1.0 + settings.spread_share * (spread / USUAL_SPREAD - 1.0)
 }
 
 /// The utility that an untried move of node `id` is taken to have, for that node's mover.

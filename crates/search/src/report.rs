@@ -12,8 +12,8 @@ use crate::tree::{Branch, Edge, ROOT, best_index};
 
 /// How many standard errors a move's lower bound lies below its mean utility.
 const STANDARD_ERRORS: f32 = 5.0;
-/// A move can be chosen for its lower bound only if it has this share of the top move's visits.
-const MIN_VISIT_SHARE: f32 = 0.15;
+/// A move can be chosen for its lower bound only if it has this share of the top move's weight.
+const MIN_WEIGHT_SHARE: f32 = 0.15;
 
 /// A move that the root has searched.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,6 +22,8 @@ pub struct Candidate {
     pub mv: Move,
     /// The visits that went through the move.
     pub visits: u32,
+    /// What those visits count for together. A visit counts more where the network is surer.
+    pub weight: f32,
     /// The probability that the network's policy gives the move.
     pub prior: f32,
     /// The mean value after the move, for the player who makes it.
@@ -47,7 +49,7 @@ impl Search {
     /// The move to play.
     pub fn choice(&mut self) -> Move {
         if self.settings.method == SearchMethod::Gumbel {
-            return self.halving.choice(&self.tree, &self.settings, true);
+            return self.halving.choice(&self.tree, &self.settings);
         }
         let candidates = self.candidates();
         let chosen = if self.settings.noise {
@@ -64,16 +66,7 @@ impl Search {
         likeliest.map_or(Move::Pass, |edge| edge.mv)
     }
 
-    /// As [`Search::choice`], except that a Gumbel root leaves its noise out of the last comparison.
-    /// The noise has then only chosen which moves to look at.
-    pub fn greedy_choice(&mut self) -> Move {
-        match self.settings.method {
-            SearchMethod::Gumbel => self.halving.choice(&self.tree, &self.settings, false),
-            SearchMethod::Puct => self.choice(),
-        }
-    }
-
-    /// The searched moves, by visits, except that the best lower bound among the well searched
+    /// The searched moves, by weight, except that the best lower bound among the well searched
     /// comes first.
     pub fn candidates(&self) -> Vec<Candidate> {
         let searched = self
@@ -84,6 +77,7 @@ impl Search {
             .map(|branch| Candidate {
                 mv: branch.edge.mv,
                 visits: branch.link.visits,
+                weight: branch.weight,
                 prior: branch.edge.prior,
                 value: branch.estimate.value,
                 utility: branch.estimate.utility,
@@ -91,11 +85,11 @@ impl Search {
                 line: self.principal_variation(branch),
             })
             .collect();
-        candidates
-            .sort_by(|a, b| b.visits.cmp(&a.visits).then(b.lower_bound.total_cmp(&a.lower_bound)));
-        let min_visits = candidates.first().map_or(0.0, |top| MIN_VISIT_SHARE * top.visits as f32);
-        let eligible =
-            candidates.iter().take_while(|candidate| candidate.visits as f32 >= min_visits);
+        candidates.sort_by(|a, b| {
+            b.weight.total_cmp(&a.weight).then(b.lower_bound.total_cmp(&a.lower_bound))
+        });
+        let min_weight = candidates.first().map_or(0.0, |top| MIN_WEIGHT_SHARE * top.weight);
+        let eligible = candidates.iter().take_while(|candidate| candidate.weight >= min_weight);
         if let Some(best) = best_index(eligible.map(|candidate| candidate.lower_bound)) {
             candidates[..=best].rotate_right(1);
         }
@@ -110,6 +104,7 @@ impl Search {
         let candidate = |edge: &Edge| Candidate {
             mv: edge.mv,
             visits: 0,
+            weight: 0.0,
             prior: edge.prior,
             value: root.estimate.value,
             utility: root.estimate.utility,
@@ -159,7 +154,7 @@ impl Search {
         };
         let searched = self.tree.branches(ROOT).map(|branch| branch.estimate.value);
         // A move without a visit has the network's value of the root.
-        let values = searched.chain(std::iter::repeat(root.own_value)).zip(&policy);
+        let values = searched.chain(std::iter::repeat(root.own.value)).zip(&policy);
         let mean =
             |part: fn(Value) -> f32| values.clone().map(|(value, share)| part(value) * share).sum();
         let value = Value {
@@ -174,6 +169,11 @@ impl Search {
     /// The root's mean value over all visits.
     pub fn value(&self) -> Value {
         self.tree.node(ROOT).estimate.value
+    }
+
+    /// What all visits count for together.
+    pub fn weight(&self) -> f32 {
+        self.tree.node(ROOT).weight
     }
 
     /// The root's mean utility over all visits.

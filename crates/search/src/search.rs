@@ -8,13 +8,15 @@ use rand::rngs::Xoshiro256PlusPlus;
 use crate::gumbel::Halving;
 use crate::scope::{MoveSet, Scope};
 use crate::settings::{SearchMethod, SearchSettings};
-use crate::tree::{Edge, LinkId, NodeId, ROOT, Tree};
+use crate::tree::{Edge, Finding, LinkId, NodeId, ROOT, Tree};
 use crate::utility::Utility;
 use crate::{agreement, puct};
 
 /// The most visits in one step, of those that need no evaluation. The limit lets the caller look at
 /// the clock when the rules answer every visit.
 const MAX_VISITS_PER_STEP: usize = 2000;
+/// The most that a visit counts for, where the network is sure or the game is over.
+const MAX_WEIGHT: f32 = 8.0;
 /// An odd number with well-mixed bits, which spreads the turn over a node's key.
 const TURN_MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
 
@@ -58,6 +60,8 @@ pub struct Search {
     scope: Scope,
     /// See [`Search::set_wide_root_noise`].
     wide_root_noise: f32,
+    /// Whether visits count by the errors that the network expects, which takes a network that can tell.
+    weighs_by_error: bool,
     /// The last path that was backed up. The next visit reuses its memory.
     spare_path: Vec<LinkId>,
 }
@@ -80,6 +84,7 @@ impl Search {
             settled: PointSet::EMPTY,
             scope: Scope::default(),
             wide_root_noise: 0.0,
+            weighs_by_error: false,
             spare_path: Vec::new(),
         }
     }
@@ -182,7 +187,7 @@ impl Search {
                 // The visit passes on what is already known there.
                 None
             } else if let Some(outcome) = game.outcome().filter(|_| is_below_root) {
-                Some(Value::of_outcome(outcome, node.mover))
+                Some(self.certain(Value::of_outcome(outcome, node.mover)))
             } else {
                 let may_be_agreed = self.scope.resumes && is_below_root && agreement::is_due(game);
                 return Step::Evaluate(Leaf { path, may_be_agreed });
@@ -270,9 +275,32 @@ impl Search {
         if agreed_result.is_none() {
             self.expand(leaf, path.len(), evaluation);
         }
-        let value = agreed_result.unwrap_or(evaluation.value);
-        self.tree.back_up(&path, Some(value), &self.utility);
+        let found = match agreed_result {
+            Some(result) => self.certain(result),
+            None => self.estimated(evaluation),
+        };
+        self.tree.back_up(&path, Some(found), &self.utility);
         self.spare_path = path;
+    }
+
+    /// The finding of a game that is over, with this `result`.
+    fn certain(&self, result: Value) -> Finding {
+        Finding { value: result, score_spread: 0.0, weight: self.weight_for(0.0) }
+    }
+
+    /// The finding of a position with this `evaluation`.
+    fn estimated(&self, evaluation: &Evaluation) -> Finding {
+        let error = self.utility.error(evaluation.uncertainty.unwrap_or_default());
+        let score_spread = evaluation.score_spread();
+        Finding { value: evaluation.value, score_spread, weight: self.weight_for(error) }
+    }
+
+    /// What a visit counts for, if its utility has this `error`.
+    fn weight_for(&self, error: f32) -> f32 {
+        if !self.weighs_by_error {
+            return 1.0;
+        }
+        (error / self.settings.usual_error + MAX_WEIGHT.recip()).recip()
     }
 
     /// Gives its moves to a `leaf` that lies `depth` moves below the root.
@@ -282,6 +310,10 @@ impl Search {
         } else if self.is_restricted() {
             let barred = self.scope.barred(self.tree.node(leaf).mover, depth, self.size);
             self.expand_without(leaf, evaluation, barred);
+        } else if self.settings.optimism
+            && let Some(policy) = evaluation.optimistic_policy()
+        {
+            self.tree.expand(leaf, policy);
         } else {
             self.tree.expand(leaf, evaluation.policy.iter().copied());
         }
@@ -290,15 +322,14 @@ impl Search {
     fn expand_root(&mut self, evaluation: &Evaluation) {
         let mover = self.tree.node(ROOT).mover;
         self.utility = Utility::new(&self.settings, self.size, mover, evaluation.value.score);
+        self.weighs_by_error = self.settings.usual_error > 0.0 && evaluation.uncertainty.is_some();
         let mut barred = self.scope.barred(mover, 0, self.size);
         barred.points |= self.settled;
         self.expand_without(ROOT, evaluation, barred);
         let settings = &self.settings;
         let edges = self.tree.edges_mut(ROOT);
         if settings.method == SearchMethod::Gumbel {
-            let simulations = self.halving.begin(edges, self.budget - 1, settings, &mut self.rng);
-            self.budget = 1 + simulations;
-            return;
+            return self.halving.begin(edges, self.budget - 1, settings, &mut self.rng);
         }
         if settings.noise {
             puct::add_noise(edges, &mut self.rng);

@@ -29,11 +29,6 @@ settings! {
         pub noise: bool = setting(true),
         /// The most moves that a Gumbel root considers.
         pub candidates: usize = setting(8).within(2..=362),
-        /// A candidate this many logits behind the first is dropped; 0 to keep all.
-        ///
-        /// The logits include the noise, and two candidates always stay. The simulations shrink with
-        /// the candidates, so a move that the policy is sure of costs little.
-        pub candidate_gap: f32 = setting(5.0).within(0.0..=100.0),
         /// How much a Gumbel root trusts its moves' values over the policy.
         pub value_scale: f32 = setting(0.8).within(0.0..=100.0).sized(),
         /// Whether a Gumbel root stretches its moves' values to fill 0 to 1.
@@ -54,6 +49,16 @@ settings! {
         pub gain_weight: f32 = setting(0.4).within(0.0..=10.0),
         /// The gain in points that earns half of `gain_weight`, in board widths.
         pub gain_scale: f32 = setting(0.5).within(0.01..=100.0),
+        /// Whether moves below the root are tried by the optimistic policy, if the net has one.
+        pub optimism: bool = setting(false),
+        /// A visit counts once if the net expects this error of its utility; 0 to count all alike.
+        ///
+        /// It counts more where the net is surer, and less where it is less sure.
+        pub usual_error: f32 = setting(0.0).within(0.0..=10.0),
+        /// The share of exploration that follows how widely a node's utilities vary.
+        pub spread_share: f32 = setting(0.0).within(0.0..=1.0),
+        /// Whether a score counts for less where the net is unsure of it.
+        pub doubts_score: bool = setting(false),
     }
 }
 
@@ -63,7 +68,6 @@ impl SearchSettings {
         method: SearchMethod::Puct,
         noise: false,
         candidates: 16,
-        candidate_gap: 0.0,
         value_scale: 1.0,
         stretch_values: false,
         exploration: 1.0,
@@ -71,5 +75,9 @@ impl SearchSettings {
         score_weight: 0.1,
         gain_weight: 0.3,
         gain_scale: 0.75,
+        optimism: true,
+        usual_error: 0.25,
+        spread_share: 0.85,
+        doubts_score: true,
     };
 }

@@ -40,6 +40,19 @@ pub(crate) struct Branch {
     pub edge: Edge,
     pub link: Link,
     pub estimate: Estimate,
+    /// What the link's visits count for together.
+    pub weight: f32,
+}
+
+/// What a visit found at a new position, for the mover there.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Finding {
+    /// The network's value of the position, or the result if the game is over there.
+    pub value: Value,
+    /// The standard deviation of the final margin, in points.
+    pub score_spread: f32,
+    /// What the visit counts for, which is 1 unless the network says how sure it is.
+    pub weight: f32,
 }
 
 /// A position. Its numbers take the view of its `mover`.
@@ -53,12 +66,14 @@ pub(crate) struct Node {
     edge_count: u16,
     /// The first `tried` edges have links. The next has the best prior of the others.
     pub tried: u16,
-    /// The network's value of the position, or the result if the game is over there.
-    pub own_value: Value,
-    /// The utility of `own_value`.
+    /// What the first visit found here.
+    pub own: Finding,
+    /// The utility of that finding.
     pub own_utility: f32,
     /// The visits count one for the node's own evaluation, and all those of its links.
     pub visits: u32,
+    /// What those visits count for together.
+    pub weight: f32,
     /// Visits that have come here and still wait for an evaluation.
     pub in_flight: u32,
     pub estimate: Estimate,
@@ -72,9 +87,10 @@ impl Node {
             first_edge: 0,
             edge_count: 0,
             tried: 0,
-            own_value: Value::default(),
+            own: Finding::default(),
             own_utility: 0.0,
             visits: 0,
+            weight: 0.0,
             in_flight: 0,
             estimate: Estimate::default(),
         }
@@ -82,6 +98,11 @@ impl Node {
 
     pub fn is_expanded(&self) -> bool {
         self.edge_count > 0
+    }
+
+    /// What one of its visits counts for, on average.
+    pub fn mean_weight(&self) -> f32 {
+        self.weight / self.visits.max(1) as f32
     }
 
     fn edge_range(&self) -> std::ops::Range<usize> {
@@ -142,7 +163,9 @@ impl Tree {
     pub fn branches(&self, id: NodeId) -> impl Iterator<Item = Branch> + Clone {
         self.edges(id)[..usize::from(self.node(id).tried)].iter().map(|&edge| {
             let link = self.link(edge.link);
-            Branch { edge, link, estimate: self.node(link.child).estimate.for_opponent() }
+            let child = self.node(link.child);
+            let weight = child.mean_weight() * link.visits as f32;
+            Branch { edge, link, estimate: child.estimate.for_opponent(), weight }
         })
     }
 
@@ -194,18 +217,18 @@ impl Tree {
         }
     }
 
-    /// Completes a reserved visit. The `value` is what it found at the end of its `path`, for the
-    /// mover there. Without a value, the visit passes on what is already known at that node.
-    pub fn back_up(&mut self, path: &[LinkId], value: Option<Value>, utility: &Utility) {
+    /// Completes a reserved visit. Unless it has `found` something at the end of its `path`, it
+    /// passes on what is already known there.
+    pub fn back_up(&mut self, path: &[LinkId], found: Option<Finding>, utility: &Utility) {
         for length in (0..=path.len()).rev() {
             let id = self.end_of(&path[..length]);
             let node = &mut self.nodes[id as usize];
             let is_end = length == path.len();
             node.in_flight -= 1;
-            node.visits += u32::from(!is_end || value.is_some());
-            if let Some(value) = value.filter(|_| is_end) {
-                node.own_value = value;
-                node.own_utility = utility.of(value, node.mover);
+            node.visits += u32::from(!is_end || found.is_some());
+            if let Some(found) = found.filter(|_| is_end) {
+                node.own = found;
+                node.own_utility = utility.of(found, node.mover);
             }
             self.update_estimate(id);
             if let Some(&link) = path[..length].last() {
@@ -216,18 +239,21 @@ impl Tree {
         }
     }
 
-    /// Works out a node's estimate from its own value and its children's estimates.
+    /// Works out a node's estimate and weight from its own finding and from its children.
     fn update_estimate(&mut self, id: NodeId) {
         let node = self.node(id);
-        let mut estimate = Estimate::new(node.own_value, node.own_utility);
+        let mut estimate = Estimate::new(node.own.value, node.own_utility);
+        let mut weight = node.own.weight;
         if node.visits > 1 {
-            let children =
-                self.branches(id).map(|branch| (branch.estimate, branch.link.visits as f32));
-            let visits_below = (node.visits - 1) as f32;
-            estimate =
-                Estimate::mean([(estimate, 1.0), (Estimate::of_moves(children), visits_below)]);
+            let children = self.branches(id).map(|branch| (branch.estimate, branch.weight));
+            let weight_below: f32 = children.clone().map(|(_, weight)| weight).sum();
+            let below = Estimate::of_moves(children);
+            estimate = Estimate::mean([(estimate, weight), (below, weight_below)]);
+            weight += weight_below;
         }
-        self.nodes[id as usize].estimate = estimate;
+        let node = &mut self.nodes[id as usize];
+        node.estimate = estimate;
+        node.weight = weight;
     }
 
     /// A copy of what lies under `root`, with utilities recomputed, since they depend on the root.
@@ -244,7 +270,7 @@ impl Tree {
                 tree.edges[index].link = tree.links.len() as LinkId;
                 tree.links.push(Link { child, ..link });
             }
-            let own_utility = utility.of(node.own_value, node.mover);
+            let own_utility = utility.of(node.own, node.mover);
             tree.nodes[next] = Node { first_edge: first as u32, own_utility, ..node };
             next += 1;
         }

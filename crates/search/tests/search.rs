@@ -1,6 +1,6 @@
 //! Searches on stand-in networks whose right answers are known.
 
-use kosumi_net::{Evaluation, Query, Value};
+use kosumi_net::{Evaluation, Query, Uncertainty, Value};
 use kosumi_rules::{Board, Color, Game, Move, Rules, Setup, Size};
 use kosumi_search::{Scope, Search, SearchMethod, SearchSettings, Step};
 
@@ -44,14 +44,14 @@ fn bandit<'a>(priors: &'a [f32], chances: &'a [f32]) -> impl Fn(&Game) -> Evalua
     }
 }
 
-/// A Gumbel root that keeps all of its candidates, as in the paper.
-fn whole_halving() -> SearchSettings {
-    SearchSettings { candidate_gap: 0.0, value_scale: 2.5, ..SearchSettings::default() }
+/// The Gumbel root of a net that has learned nothing yet.
+fn young_root() -> SearchSettings {
+    SearchSettings { value_scale: 2.5, ..SearchSettings::default() }
 }
 
 fn gumbel(seed: u64, simulations: u32, net: impl Fn(&Game) -> Evaluation) -> Search {
     let mut game = empty(9);
-    let mut search = Search::new(whole_halving(), seed);
+    let mut search = Search::new(young_root(), seed);
     search.start(&game, simulations + 1);
     finish(&mut search, &mut game, net);
     search
@@ -84,33 +84,6 @@ fn among_equal_arms_gumbel_samples_the_prior_and_leaves_it_unchanged() {
 }
 
 #[test]
-fn the_greedy_choice_among_equal_arms_is_the_likelier_of_the_last_two() {
-    let net = bandit(&[0.6, 0.4], &[0.5; 2]);
-    let arms = |choose: fn(&mut Search) -> Move| -> Vec<usize> {
-        (0..50).map(|seed| Size::NINE.move_index(choose(&mut gumbel(seed, 4, &net)))).collect()
-    };
-    assert!(arms(Search::choice).contains(&1));
-    assert_eq!(arms(Search::greedy_choice), [0; 50]);
-}
-
-#[test]
-fn candidates_far_behind_are_dropped_with_their_simulations() {
-    let visits = |priors: [f32; 8], candidate_gap| {
-        let settings = SearchSettings { noise: false, candidate_gap, ..SearchSettings::default() };
-        let mut game = empty(9);
-        let mut search = Search::new(settings, 0);
-        search.start(&game, 17);
-        finish(&mut search, &mut game, bandit(&priors, &[0.5; 8]));
-        search.candidates().iter().map(|candidate| candidate.visits).collect::<Vec<_>>()
-    };
-    let rare = 1e-4;
-    let four_likely = [0.4, 0.3, 0.2, 0.1, rare, rare, rare, rare];
-    assert_eq!(visits(four_likely, 5.0), [3, 3, 1, 1]);
-    assert_eq!(visits(four_likely, 0.0), [4, 4, 2, 2, 1, 1, 1, 1]);
-    assert_eq!(visits([1.0, rare, rare, rare, rare, rare, rare, rare], 5.0), [2, 2]);
-}
-
-#[test]
 fn gumbel_improves_on_the_prior_even_with_two_simulations() {
     let priors = [0.5, 0.3, 0.15, 0.05];
     let chances = [0.3, 0.4, 0.5, 0.9];
@@ -128,7 +101,7 @@ fn the_policy_target_follows_the_formula() {
     let priors = [0.7, 0.3];
     let chances = [0.50, 0.52];
     let (policy, value) = gumbel(3, 4, bandit(&priors, &chances)).improved_policy();
-    let odds = 0.3 / 0.7 * ((50.0 + 2.0) * whole_halving().value_scale * 0.02).exp();
+    let odds = 0.3 / 0.7 * ((50.0 + 2.0) * young_root().value_scale * 0.02).exp();
     let second = policy.iter().find(|(mv, _)| Size::NINE.move_index(*mv) == 1).unwrap().1;
     assert!((second - odds / (1.0 + odds)).abs() < 1e-4, "{second}");
     assert!((value.win - (0.50 + 0.02 * second)).abs() < 1e-4);
@@ -242,7 +215,7 @@ fn visits_in_flight_spread_out_and_all_come_home() {
 /// Any change to what the search does changes these lines. A change made for speed must not.
 #[test]
 fn signature() {
-    let noisy_puct = SearchSettings { method: SearchMethod::Puct, ..whole_halving() };
+    let noisy_puct = SearchSettings { method: SearchMethod::Puct, ..young_root() };
     let line = |settings, visits| {
         let mut game = empty(7);
         let mut search = Search::new(settings, 7);
@@ -256,11 +229,11 @@ fn signature() {
         }
         line.join(" ")
     };
-    let lines = [line(SearchSettings::MATCH, 400), line(whole_halving(), 33), line(noisy_puct, 50)];
+    let lines = [line(SearchSettings::MATCH, 400), line(young_root(), 33), line(noisy_puct, 50)];
     assert_eq!(
         lines,
         [
-            "A5:94 A6:94 E1:104 F4:116 G5:50 A2:122 F5:57 G4:108",
+            "A5:102 F4:75 B3:104 D7:89 C4:134 B1:80 G1:102 C6:89",
             "F6:11 A3:11 D4:11 E4:11 G1:11 D1:11 A4:11 D7:11",
             "F6:15 A7:19 D3:16 B1:19 F4:20 A1:20 B7:49 C4:11"
         ]
@@ -283,4 +256,70 @@ fn lines_that_transpose_share_one_evaluation() {
         search.answer(leaf, &narrow(&game));
     }
     assert!(search.visits() == 2000 && seen.len() < 1800, "{}", seen.len());
+}
+
+fn searched(settings: SearchSettings, visits: u32, net: impl Fn(&Game) -> Evaluation) -> Search {
+    let mut game = empty(9);
+    let mut search = Search::new(settings, 0);
+    search.start(&game, visits);
+    finish(&mut search, &mut game, net);
+    search
+}
+
+#[test]
+fn the_optimistic_policy_leads_below_the_root_and_the_plain_one_at_it() {
+    // The plain policy wants the first legal move, and the optimistic one the second.
+    let net = |game: &Game| {
+        let moves = moves(game);
+        let priors = moves.iter().enumerate().map(|(index, &mv)| (mv, f32::from(index == 0)));
+        let optimistic_logits =
+            (0..moves.len()).map(|index| 30.0 * f32::from(index == 1)).collect();
+        Evaluation { optimistic_logits, ..Evaluation::new(priors.collect(), chance(0.5)) }
+    };
+    let line = |optimism| {
+        let search = searched(SearchSettings { optimism, ..SearchSettings::MATCH }, 3, net);
+        search.candidates()[0].line.iter().map(|&mv| Size::NINE.move_index(mv)).collect::<Vec<_>>()
+    };
+    assert_eq!([line(false), line(true)], [[0, 1], [0, 2]]);
+}
+
+#[test]
+fn a_visit_counts_for_more_where_the_net_is_surer() {
+    let net = |game: &Game| {
+        let is_sure = game.moves().next().is_some_and(|(_, mv)| Size::NINE.move_index(mv) == 0);
+        let value_error = if is_sure { 0.0 } else { 0.46875 };
+        let uncertainty = Some(Uncertainty { value_error, ..Uncertainty::default() });
+        Evaluation { uncertainty, ..bandit(&[0.5, 0.5], &[0.5, 0.5])(game) }
+    };
+    let moves = |usual_error| {
+        let mut candidates =
+            searched(SearchSettings { usual_error, ..SearchSettings::MATCH }, 69, net).candidates();
+        candidates.sort_by_key(|candidate| Size::NINE.move_index(candidate.mv));
+        candidates.iter().map(|candidate| (candidate.visits, candidate.weight)).collect::<Vec<_>>()
+    };
+    assert_eq!(moves(0.0), [(34, 34.0), (34, 34.0)]);
+    assert_eq!(moves(0.25), [(4, 32.0), (64, 32.0)]);
+}
+
+#[test]
+fn exploration_shrinks_where_utilities_hardly_vary() {
+    let visits_of_worse = |spread_share| {
+        let settings = SearchSettings { spread_share, ..SearchSettings::MATCH };
+        searched(settings, 200, bandit(&[0.5, 0.5], &[0.52, 0.48])).candidates()[1].visits
+    };
+    assert!(2 * visits_of_worse(0.85) < visits_of_worse(0.0));
+}
+
+#[test]
+fn a_lead_is_worth_less_the_less_sure_it_is() {
+    let utility = |doubts_score, spread: f32| {
+        let value = Value { score: 5.0, ..chance(0.5) };
+        let net = |game: &Game| Evaluation {
+            score_square: 25.0 + spread * spread,
+            ..uniform(game, value)
+        };
+        searched(SearchSettings { doubts_score, ..SearchSettings::MATCH }, 1, net).utility()
+    };
+    assert_eq!(utility(false, 20.0), utility(true, 0.0));
+    assert!((0.0..0.6 * utility(true, 0.0)).contains(&utility(true, 20.0)));
 }

@@ -186,13 +186,14 @@ impl ActiveGame {
 
     /// The move that the finished search leads to. After a full search it also adds a row.
     fn choose_move(&mut self, batch: &mut Batch<Request>) -> Move {
-        let (policy, value) = self.search.improved_policy();
+        let (mut policy, value) = self.search.improved_policy();
         if self.move_kind == MoveKind::Opening {
-            return draw_opening_move(policy, self.settings.opening_temperature, &mut self.rng);
+            policy.retain(|(mv, _)| *mv != Move::Pass);
+            return policy
+                .choose_weighted(&mut self.rng, |(_, share)| *share)
+                .map_or(Move::Pass, |(mv, _)| *mv);
         }
-        let sampled_moves = self.settings.sampled_share * self.game.size().area() as f32;
-        let is_sampled = self.game.turn() < sampled_moves.round() as usize;
-        let mv = if is_sampled { self.search.choice() } else { self.search.greedy_choice() };
+        let mv = self.search.choice();
         let is_one_sided = value.expected_result().abs() > ONE_SIDED_RESULT;
         self.one_sided_moves = if is_one_sided { self.one_sided_moves + 1 } else { 0 };
         if self.move_kind == MoveKind::Full {
@@ -213,13 +214,6 @@ impl ActiveGame {
     }
 }
 
-/// Draws a stone from a `policy` at some `temperature`, or passes if there is none to play.
-fn draw_opening_move(mut policy: Vec<(Move, f32)>, temperature: f32, rng: &mut impl Rng) -> Move {
-    policy.retain(|(mv, _)| *mv != Move::Pass);
-    let drawn = policy.choose_weighted(rng, |(_, share)| share.powf(temperature.recip()));
-    drawn.map_or(Move::Pass, |(mv, _)| *mv)
-}
-
 /// Draws a new game's first position and komi, and the number of its opening moves.
 fn draw_start(job: &SelfPlayJob, rng: &mut impl Rng) -> (Game, usize) {
     let settings = &job.settings;
@@ -236,23 +230,4 @@ fn draw_start(job: &SelfPlayJob, rng: &mut impl Rng) -> (Game, usize) {
     let area = game.size().area() as f32;
     let opening_moves = (opening_share * area * rng.sample::<f32, _>(Exp1)).min(area / 2.0);
     (game, opening_moves as usize)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_warmer_opening_gives_the_unlikely_move_more_turns_and_never_passes() {
-        let [likely, unlikely] = [0, 1].map(|x| Move::Play(Size::NINE.point(x, 0).unwrap()));
-        let policy = vec![(likely, 0.45), (unlikely, 0.05), (Move::Pass, 0.5)];
-        let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
-        for (temperature, expected) in [(1.0, 0.1), (2.0, 0.25)] {
-            let draw = |_| draw_opening_move(policy.clone(), temperature, &mut rng);
-            let moves: Vec<_> = (0..4000).map(draw).collect();
-            let share = moves.iter().filter(|&&mv| mv == unlikely).count() as f32 / 4000.0;
-            assert!((share - expected).abs() < 0.02, "{share} at {temperature}");
-            assert!(!moves.contains(&Move::Pass));
-        }
-    }
 }

@@ -77,6 +77,11 @@ impl SelfPlayJob {
             lock(&shared).add(&finished);
             deliver(finished.id, GameEvent::Finished(finished.episode, finished.game));
         };
+        let snapshot = |thread: &SelfPlayThread| {
+            for game in thread.games() {
+                deliver(game.id(), GameEvent::InProgress(game.snapshot()));
+            }
+        };
         let parts = rayon::broadcast(|pool| {
             let mut thread = SelfPlayThread::new(pool.index(), pool.num_threads());
             let mut last_snapshot = Instant::now();
@@ -90,10 +95,11 @@ impl SelfPlayJob {
             while !abandon(tally()) && thread.advance(self, network, &mut next_number, finish) {
                 if self.snapshot_every.is_some_and(|every| last_snapshot.elapsed() > every) {
                     last_snapshot = Instant::now();
-                    for game in thread.games() {
-                        deliver(game.id(), GameEvent::InProgress(game.snapshot()));
-                    }
+                    snapshot(&thread);
                 }
+            }
+            if self.snapshot_every.is_some() {
+                snapshot(&thread);
             }
             thread.into_counts()
         });

@@ -6,7 +6,7 @@ settings! {
     /// How self-play plays its games.
     #[derive(Copy)]
     pub struct SelfPlaySettings {
-        /// The most simulations for each move, after the root's own evaluation.
+        /// The simulations for each move, after the root's own evaluation.
         pub visits: u32 = setting(16).within(1..=100_000).sized(),
         /// The simulations for a fast move, which has no noise and makes no row.
         ///
@@ -31,12 +31,6 @@ settings! {
         /// They are drawn from the policy, with no search, and make no rows. A game that begins
         /// from one of `positions` has none.
         pub opening_share: f32 = setting(0.04).within(0.0..=1.0),
-        /// The temperature of the policy for those moves; a higher one varies them more.
-        pub opening_temperature: f32 = setting(2.0).within(0.1..=100.0),
-        /// The moves whose choice has a Gumbel root's noise in it, for each point of the board.
-        ///
-        /// Later moves are the best that the search found, so that chance decides fewer games.
-        pub sampled_share: f32 = setting(0.1).within(0.0..=1000.0),
         /// The constants of self-play's search.
         ///
         /// Matches and the engine have constants of their own.

@@ -3,9 +3,10 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use kosumi_archive::UnpackError;
 use kosumi_rules::{Color, Size};
 
-use crate::limits::{MAX_BROKEN_GAMES, MAX_FILE_BYTES, MAX_GAMES, MAX_NODES, MAX_VALUES};
+use crate::limits::{MAX_BROKEN_GAMES, MAX_GAMES, MAX_NODES, MAX_VALUES};
 
 /// A message quotes no more than this many characters of a file.
 const EXCERPT_CHARS: usize = 30;
@@ -29,13 +30,10 @@ struct Place {
 /// What is wrong. Text from the file is held as an [`excerpt`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum Cause {
-    /// The system's message is kept in place of its error, which cannot be cloned.
-    #[error("{0}")]
-    Io(String),
+    #[error(transparent)]
+    Unpack(UnpackError),
     #[error("it is a folder; name one of the SGF files in it")]
     Folder,
-    #[error("the file is past the limit of {} MiB", MAX_FILE_BYTES >> 20)]
-    TooManyBytes,
     #[error("the file is past the limit of {MAX_GAMES} games")]
     TooManyGames,
     #[error(
@@ -44,6 +42,8 @@ pub(crate) enum Cause {
     RestUnread,
     #[error("no game found: an SGF record begins with `(;`")]
     NoGame,
+    #[error("no game found: the archive has no record that can be read")]
+    NoRecords,
 
     #[error("the game is past the limit of {MAX_NODES} nodes or levels of nesting")]
     TooManyNodes,
@@ -59,6 +59,10 @@ pub(crate) enum Cause {
     UnexpectedByte(u8),
     #[error("expected `[` after a property's name; a `]` inside text must be written `\\]`")]
     NameWithoutValue,
+    #[error("`{line}` is not {expected}")]
+    BadLine { line: String, expected: &'static str },
+    #[error("unexpected end of file: the game lacks {0}")]
+    Unended(&'static str),
 
     #[error("the game is not Go: its GM is {0}, and Go's is 1")]
     NotGo(String),
@@ -78,12 +82,6 @@ pub(crate) enum Cause {
     InSetup { property: &'static str, cause: Box<Cause> },
     #[error("move {number}: {cause}")]
     InMove { number: usize, cause: Box<Cause> },
-}
-
-impl From<std::io::Error> for Cause {
-    fn from(error: std::io::Error) -> Cause {
-        Cause::Io(error.to_string())
-    }
 }
 
 impl SgfError {

@@ -1,4 +1,4 @@
-//! Game records in SGF, as servers and editors really write them.
+//! Game records in SGF and in three servers' own formats, as programs really write them.
 //!
 //! A [`Tree`] is one game's syntax, with every variation and comment. A [`Record`] is its main line,
 //! replayed. Nothing recurses, so no file can overflow the stack. `docs/sgf.md` has the details.
@@ -17,11 +17,12 @@ mod limits;
 mod parse;
 mod read;
 mod record;
+mod servers;
 mod tree;
 mod write;
 
 pub use error::SgfError;
 pub use limits::{MAX_FILE_BYTES, MAX_NODES};
-pub use read::{load, load_each, parse, read};
+pub use read::{is_record, load, load_skipping, parse, read, read_each, read_each_tree};
 pub use record::Record;
 pub use tree::{Node, Tree};

@@ -8,6 +8,7 @@ use kosumi_rules::{
 use crate::error::{Cause, Fault, excerpt};
 use crate::info;
 use crate::tree::{Node, Tree};
+use crate::write::letters;
 
 /// Moves further back than this from a position are left out of its history.
 const MAX_HISTORY: usize = 2000;
@@ -27,6 +28,10 @@ pub struct Record {
     pub black_name: Option<String>,
     /// White's name, from `PW`.
     pub white_name: Option<String>,
+    /// The players' ranks, as `BR` and `WR` write them.
+    pub ranks: ByColor<Option<String>>,
+    /// The date, as `DT` writes it.
+    pub date: Option<String>,
     /// The last position, with any dead stones.
     pub board: Board,
     /// The stones that each player took. A suicide counts for the opponent.
@@ -49,6 +54,20 @@ struct Edit {
     to_move: Option<Color>,
 }
 
+impl Edit {
+    /// Gives a `node` the setup properties that make this position out of any other.
+    fn write(&self, node: &mut Node) {
+        let size = self.board.size();
+        let [black, white] = Color::BOTH.map(|color| self.board.stones(color));
+        for (name, points) in [("AE", self.board.empty()), ("AB", black), ("AW", white)] {
+            points.iter().for_each(|point| node.add(name, letters(point, size)));
+        }
+        if let Some(color) = self.to_move {
+            node.add("PL", color.letter());
+        }
+    }
+}
+
 impl Record {
     pub(crate) fn replay(tree: &Tree) -> Result<Record, Fault> {
         let find = |name| first_value(tree, name);
@@ -67,6 +86,8 @@ impl Record {
             result: text("RE"),
             black_name: text("PB"),
             white_name: text("PW"),
+            ranks: ByColor { black: text("BR"), white: text("WR") },
+            date: text("DT"),
             board,
             captures: ByColor::default(),
             marked_dead: None,
@@ -186,6 +207,59 @@ impl Record {
             game.give_turn(next_player);
         }
         Ok(game)
+    }
+
+    /// Shows `visit` the [game](Record::game) before each move, and that move.
+    pub fn play_through(
+        &self,
+        rules: Rules,
+        mut visit: impl FnMut(&Game, Move),
+    ) -> Result<(), KomiError> {
+        let mut game = self.game(0, rules)?;
+        let mut edits = self.edits.iter().peekable();
+        for (turn, &(color, mv)) in self.moves.iter().enumerate() {
+            if edits.next_if(|edit| edit.turn == turn).is_some() {
+                game = self.game(turn, rules)?;
+            }
+            game.give_turn(color);
+            visit(&game, mv);
+            game.play_unchecked(mv);
+        }
+        Ok(())
+    }
+
+    /// Whether both have the same positions, moves, komi, rules and result, whoever played them.
+    pub fn is_same_game(&self, other: &Record) -> bool {
+        let has_same_result = self.result == other.result
+            || self.outcome().is_some_and(|own| Some(own) == other.outcome());
+        (self.size(), &self.moves, &self.edits) == (other.size(), &other.moves, &other.edits)
+            && (self.komi, self.rules()) == (other.komi, other.rules())
+            && has_same_result
+    }
+
+    /// The shortest tree that replays to the [same game](Record::is_same_game).
+    pub fn to_bare_tree(&self) -> Tree {
+        let size = self.size();
+        let mut tree = Tree::new();
+        let root = tree.node_mut(0);
+        root.add("SZ", format!("{}:{}", size.width(), size.height()));
+        root.add("HA", self.handicap.to_string());
+        root.add("KM", self.komi.map(|komi| komi.to_string()).unwrap_or_default());
+        root.add("RU", self.rules_name.as_deref().unwrap_or_default());
+        root.add("RE", self.result.as_deref().unwrap_or_default());
+        let mut edits = self.edits.iter().peekable();
+        for turn in 0..=self.moves.len() {
+            if let Some(edit) = edits.next_if(|edit| edit.turn == turn) {
+                let own_node = tree.add_child(tree.nodes().len() - 1);
+                edit.write(tree.node_mut(own_node));
+            }
+            if let Some(&(color, mv)) = self.moves.get(turn) {
+                let child = tree.add_child(tree.nodes().len() - 1);
+                let value = mv.point().map(|point| letters(point, size)).unwrap_or_default();
+                tree.node_mut(child).add(&color.letter().to_string(), value);
+            }
+        }
+        tree
     }
 
     /// The position from which the game after `end` moves is replayed. It is the last edit before

@@ -1,4 +1,8 @@
-//! One game's nodes and their properties, with no meaning attached.
+//! One game's nodes and their properties.
+
+use kosumi_rules::{Color, Move, Size};
+
+use crate::info;
 
 /// A game with its variations. Nodes are known by number, and the root is 0.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -65,8 +69,15 @@ impl Tree {
 
 impl Node {
     /// The numbers of the nodes that can follow.
-    pub(crate) fn children(&self) -> &[usize] {
+    pub fn children(&self) -> &[usize] {
         &self.children
+    }
+
+    /// The node's move on a board of this `size`, if it has a sound one.
+    pub fn played(&self, size: Size) -> Option<(Color, Move)> {
+        [("B", Color::Black), ("W", Color::White)].into_iter().find_map(|(name, color)| {
+            Some((color, info::played(self.values(name).next()?, size).ok()?))
+        })
     }
 
     /// Every value of the property `name`, even if it was written more than once.

@@ -83,7 +83,7 @@ fn describe(root: &mut Node, setup: &Setup, names: ByColor<&str>, outcome: Optio
     }
 }
 
-fn letters(point: Point, size: Size) -> String {
+pub(crate) fn letters(point: Point, size: Size) -> String {
     let (x, y) = size.coordinates(point);
     String::from_iter([x, y].map(|index| char::from(b'a' + index as u8)))
 }

@@ -145,13 +145,14 @@ fn one_position(inputs: &Inputs, index: usize) -> Inputs {
     position
 }
 
-/// The policy, the ownership, the outcome and the scores of the position at this `index`.
+/// The policies, the ownership, the outcome and the scores of the position at this `index`.
 fn heads(outputs: &Outputs, index: usize) -> [Vec<f32>; 4] {
-    let Outputs { policy_logits, ownership_logits, values } = outputs.part(index..index + 1);
+    let Outputs { policy_logits, optimistic_logits, ownership_logits, values } =
+        outputs.part(index..index + 1);
     let value = values[0];
     let scores = [value.score, value.score_spread, value.lead];
     [
-        policy_logits,
+        [policy_logits, optimistic_logits].concat(),
         ownership_logits,
         value.outcome_logits.to_vec(),
         scores.map(|points| points / POINTS_PER_LOGIT).to_vec(),

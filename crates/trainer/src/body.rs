@@ -13,7 +13,7 @@ use crate::stock::{stock_convolution, unpacked_planes};
 /// What the body hands to the heads' last layers. Each is a matrix with a row for each sample.
 #[derive(Clone)]
 pub(crate) struct Summary<T> {
-    /// The logits of the points, `[sample][policy, point]`: the first main policy, then the auxiliary.
+    /// The logits of the points, `[sample][policy, point]`.
     pub points: T,
     /// The ownership before a tanh, `[sample][point]`.
     pub ownership: T,
@@ -57,9 +57,9 @@ impl Body<'_> {
         let (bias, [policy_means, policy_maxima]) = self.pooled_bias(tip.clone(), policy.pooling);
         let policy_map =
             self.activated(self.convolve(tip.clone(), policy.conv) + bias, policy.norm);
-        let main = self.filter(policy.points).narrow(3, 0, 1);
         let auxiliary = self.filter(self.model.auxiliary_policies().points);
-        let points = stock_convolution(policy_map, Tensor::cat(vec![main, auxiliary], 3));
+        let filter = self.model.join_policies(self.filter(policy.points), auxiliary);
+        let points = stock_convolution(policy_map, filter);
         let policies = points.dims()[3];
 
         let value = layers.value;

@@ -11,7 +11,7 @@ use kosumi_rules::Size;
 
 use crate::agreement::{CLOSE_OUTPUTS, WRONG_OUTPUTS, output_error};
 use crate::gpu::{Gpu, GpuError, Precision};
-use crate::model::{BurnModel, Prediction, numbers};
+use crate::model::{BurnModel, OPTIMISTIC_POLICY, Prediction, numbers};
 
 /// Of the batches of one kind, those whose number is a power of this are checked. The first ones
 /// hold only openings, and a check of every batch would leave the GPU waiting for the CPU.
@@ -81,7 +81,7 @@ struct Running {
     inputs: Inputs,
     is_half: bool,
     /// Every output in one tensor, so that there is one trip back:
-    /// `[position][policy, ownership, outcome, scores]`.
+    /// `[position][policy, any optimistic policy, ownership, outcome, scores]`.
     answer: Tensor<2>,
 }
 
@@ -141,9 +141,14 @@ impl Shared {
             let Prediction { policies, ownership, outcome, scores, .. } =
                 self.model.forward(parameters, inputs);
             let moves = inputs.size().area() + 1;
-            let policy = policies.narrow(1, 0, 1).reshape([inputs.len(), moves]);
-            let answer = Tensor::cat(vec![policy, ownership, outcome, scores], 1);
-            let answer = answer.cast(FloatDType::F32);
+            let policy =
+                |index| policies.clone().narrow(1, index, 1).reshape([inputs.len(), moves]);
+            let mut parts = vec![policy(0)];
+            if self.model.architecture.policy.is_optimistic() {
+                parts.push(policy(OPTIMISTIC_POLICY));
+            }
+            parts.extend([ownership, outcome, scores]);
+            let answer = Tensor::cat(parts, 1).cast(FloatDType::F32);
             self.gpu.device.flush().expect("the device takes the batch");
             answer
         });
@@ -161,12 +166,15 @@ impl Shared {
     ) -> bool {
         let rows = stream.run(|| numbers(answer));
         let area = inputs.size().area();
+        let is_optimistic = self.model.architecture.policy.is_optimistic();
         into.clear();
         for row in rows.chunks_exact(rows.len() / inputs.len()) {
             let (policy, rest) = row.split_at(area + 1);
+            let (optimistic, rest) = rest.split_at(if is_optimistic { area + 1 } else { 0 });
             let (ownership, rest) = rest.split_at(area);
             let (outcome, scores) = rest.split_first_chunk().expect("there are three outcomes");
             into.policy_logits.extend(policy);
+            into.optimistic_logits.extend(optimistic);
             into.ownership_logits.extend(ownership);
             into.values.push(self.model.architecture.value.read(*outcome, scores));
         }

@@ -27,6 +27,7 @@ mod optimiser;
 mod pass;
 mod settings;
 mod stock;
+mod surprise;
 #[cfg(test)]
 mod tests;
 mod trainer;

@@ -7,7 +7,8 @@ use kosumi_replay::TrainingBatch;
 use ndarray::{Array1, Array2, Axis, aview1};
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Prediction, tensor};
+use crate::model::{OPTIMISTIC_POLICY, Prediction, tensor};
+use crate::surprise::Surprises;
 
 /// Errors of the score beyond this many points count linearly.
 const HUBER_POINTS: f32 = 12.0;
@@ -62,6 +63,10 @@ heads! {
     ownership,
     /// Huber losses of the score, the lead and the score's spread, in points.
     score,
+    /// Huber losses of the squared errors that the net expects of its own value and score.
+    own_error,
+    /// Cross-entropy against the search's policy, where the game then went better than expected.
+    optimistic_policy,
 }
 
 impl HeadValues {
@@ -107,11 +112,26 @@ pub(crate) fn losses(
     let device = prediction.outcome.device();
     let column = |values: &Array1<f32>| tensor::<2>(values.view().insert_axis(Axis(1)), &device);
 
-    let policies =
-        log_softmax(prediction.policies, 2) * tensor::<3>(batch.policies.view(), &device);
+    let surprises = Surprises::new(&prediction, batch, value_head);
+    let zero = || Tensor::zeros([1], &device);
+    let own_error = surprises.as_ref().map_or_else(zero, Surprises::error_loss);
+
+    let targets = tensor::<3>(batch.policies.view(), &device);
+    let log_chances = log_softmax(prediction.policies, 2);
+    let policies = log_chances.clone().narrow(1, 0, OPTIMISTIC_POLICY) * targets.clone();
     let policies: Tensor<1> = policies.sum_dim(2).sum_dim(0).flatten(0, 2).neg();
     let [policy, opponent_policy, soft_policy] =
         std::array::from_fn(|index| policies.clone().narrow(0, index, 1));
+
+    let optimistic_policy = if log_chances.dims()[1] > OPTIMISTIC_POLICY {
+        let mut target = targets.narrow(1, 0, 1);
+        if let Some(surprises) = &surprises {
+            target = target * surprises.optimism().unsqueeze_dim(2);
+        }
+        (log_chances.narrow(1, OPTIMISTIC_POLICY, 1) * target).sum().neg()
+    } else {
+        zero()
+    };
 
     let outcome = tensor::<2>(outcome_targets(batch, bootstrap).view(), &device);
     let value = (log_softmax(prediction.outcome, 1) * outcome).sum().neg();
@@ -120,15 +140,25 @@ pub(crate) fn losses(
         signed_cross_entropy(prediction.short_term, tensor(batch.short_term.view(), &device));
     let short_term_value = (short_term * column(&batch.has_short_term)).sum();
 
-    let has_ownership = column(&batch.counted) * column(&batch.searched);
     let ownership =
         signed_cross_entropy(prediction.ownership, tensor(batch.ownership.view(), &device));
-    let ownership = (ownership.mean_dim(1) * has_ownership).sum();
+    let ownership = (ownership.mean_dim(1) * column(&batch.has_ownership)).sum();
 
-    let score = score_losses(prediction.scores, column(&batch.score), value_head);
+    let score =
+        score_losses(prediction.scores, column(&batch.score), column(&batch.lead), value_head);
     let score = (score * column(&batch.counted)).sum();
 
-    PerHead { policy, opponent_policy, soft_policy, value, short_term_value, ownership, score }
+    PerHead {
+        policy,
+        opponent_policy,
+        soft_policy,
+        value,
+        short_term_value,
+        ownership,
+        score,
+        own_error,
+        optimistic_policy,
+    }
 }
 
 /// The chances of a win, a loss and no result, `[sample][outcome]`. They are the game's result,
@@ -144,17 +174,22 @@ fn outcome_targets(batch: &TrainingBatch, bootstrap: f32) -> Array2<f32> {
     targets
 }
 
-/// Each sample's loss for the value head's raw `scores`, against the final `margin` in points.
-fn score_losses(scores: Tensor<2>, margin: Tensor<2>, head: &ValueHead) -> Tensor<2> {
+/// Each sample's loss for the value head's raw `scores`, against the final `margin` and the `lead`.
+fn score_losses(
+    scores: Tensor<2>,
+    margin: Tensor<2>,
+    lead: Tensor<2>,
+    head: &ValueHead,
+) -> Tensor<2> {
     use ScoreOutput::{Lead, Mean, Spread};
     let raw = |output: ScoreOutput| scores.clone().narrow(1, output as usize, 1);
-    let mean_error = raw(Mean) * head.multiplier(Mean) - margin.clone();
+    let mean_error = raw(Mean) * head.multiplier(Mean) - margin;
     // The spread learns the size of the mean's error, and must not change that error to suit itself.
     let spread = softplus(raw(Spread), 1.0) * head.multiplier(Spread);
     let spread_error = spread - mean_error.clone().detach().abs() / MEAN_ABSOLUTE_ERROR;
-    let mean_loss = huber(mean_error);
-    let lead_loss = huber(raw(Lead) * head.multiplier(Lead) - margin);
-    mean_loss + (lead_loss + huber(spread_error)) * LEAD_AND_SPREAD_WEIGHT
+    let mean_loss = huber(mean_error, HUBER_POINTS);
+    let lead_loss = huber(raw(Lead) * head.multiplier(Lead) - lead, HUBER_POINTS);
+    mean_loss + (lead_loss + huber(spread_error, HUBER_POINTS)) * LEAD_AND_SPREAD_WEIGHT
 }
 
 /// Cross-entropy between `tanh(logit)` and a `target`, both read as chances on a scale of -1 to 1.
@@ -162,8 +197,8 @@ fn signed_cross_entropy(logit: Tensor<2>, target: Tensor<2>) -> Tensor<2> {
     logit.clone() * (target.neg() + 1.0) - log_sigmoid(logit * 2.0)
 }
 
-/// Half the square of an `error` up to [`HUBER_POINTS`], and linear beyond that.
-fn huber(error: Tensor<2>) -> Tensor<2> {
-    let clamped = error.clone().clamp(-HUBER_POINTS, HUBER_POINTS);
+/// Half the square of an `error` up to a `limit`, and linear beyond that.
+pub(crate) fn huber(error: Tensor<2>, limit: f32) -> Tensor<2> {
+    let clamped = error.clone().clamp(-limit, limit);
     clamped.clone() * (error - clamped * 0.5)
 }

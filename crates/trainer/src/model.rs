@@ -2,11 +2,14 @@
 
 use burn::tensor::{Device, Tensor, TensorData};
 use kosumi_net::layers::{Dense, Layers, Param, PoolingFactors};
-use kosumi_net::{Architecture, AuxiliaryLayers, AuxiliaryPolicies, Inputs};
+use kosumi_net::{AUXILIARY_POLICIES, Architecture, AuxiliaryLayers, AuxiliaryPolicies, Inputs};
 use ndarray::{ArrayD, ArrayView, Dimension};
 
 use crate::body::{Body, Summary, activate, pooled_values};
 use crate::stock::FilterLayout;
+
+/// The place of the optimistic policy in [`Prediction::policies`].
+pub(crate) const OPTIMISTIC_POLICY: usize = 1 + AUXILIARY_POLICIES;
 
 const HAS_EVERY_HEAD: &str = "the model's weights have been given every auxiliary head";
 
@@ -19,7 +22,8 @@ pub(crate) struct BurnModel {
 
 /// What the network says of a batch, for the side to move in each sample.
 pub(crate) struct Prediction {
-    /// The logits of each policy, `[sample][policy][point, then pass]`, in the order of the targets.
+    /// The logits of each policy, `[sample][policy][point, then pass]`: those that have targets, in
+    /// their order, and then the optimistic one if the net has that.
     pub policies: Tensor<3>,
     /// The logits of the result, `[sample][win, loss, no result]`.
     pub outcome: Tensor<2>,
@@ -44,6 +48,21 @@ impl BurnModel {
 
     pub fn auxiliary_policies(&self) -> AuxiliaryPolicies {
         self.layers.auxiliary.policies.expect(HAS_EVERY_HEAD)
+    }
+
+    /// Joins the last weights of the `main` policy head and of the `auxiliary` one, so that their
+    /// outputs are the policies of a [`Prediction`].
+    pub fn join_policies<const D: usize>(
+        &self,
+        main: Tensor<D>,
+        auxiliary: Tensor<D>,
+    ) -> Tensor<D> {
+        let outputs = D - 1;
+        let mut parts = vec![main.clone().narrow(outputs, 0, 1), auxiliary];
+        if self.architecture.policy.is_optimistic() {
+            parts.push(main.narrow(outputs, 1, 1));
+        }
+        Tensor::cat(parts, outputs)
     }
 
     /// Runs the whole network in stock operations.
@@ -83,7 +102,7 @@ struct Heads<'a> {
 }
 
 impl Heads<'_> {
-    /// The logits of the first main policy and of the auxiliary ones, as in [`Prediction`].
+    /// The logits of every policy, as in [`Prediction`].
     fn policies(&self, summary: &Summary<Tensor<2>>) -> Tensor<3> {
         let head = self.model.layers.policy;
         let mut pooled = pooled_values(
@@ -94,9 +113,8 @@ impl Heads<'_> {
         if let Some(hidden) = head.pass_hidden {
             pooled = self.hidden(pooled, hidden);
         }
-        let main = self.matrix(head.pass).narrow(1, 0, 1);
         let auxiliary = self.matrix(self.model.auxiliary_policies().pass);
-        let passes = pooled.matmul(Tensor::cat(vec![main, auxiliary], 1));
+        let passes = pooled.matmul(self.model.join_policies(self.matrix(head.pass), auxiliary));
 
         let [samples, policies] = passes.dims();
         let area = summary.points.dims()[1] / policies;

@@ -38,7 +38,7 @@ settings! {
         /// Each step shrinks the weights by this times the learning rate.
         ///
         /// Scales and biases do not shrink.
-        pub weight_decay: f32 = setting(0.05).within(0.0..=1.0),
+        pub weight_decay: f32 = setting(0.02).within(0.0..=1.0),
         /// The first steps, over which the learning rate rises from nothing.
         pub warmup_steps: u64 = setting(50).sized(),
         /// The last share of the plan, over which the learning rate falls linearly.
@@ -59,6 +59,8 @@ settings! {
 }
 
 const LOSS_WEIGHT: RangeInclusive<f64> = 0.0..=1000.0;
+/// Matches rely on some heads, so those must learn. At the least weight they leave the trunk alone.
+const NEEDED_LOSS_WEIGHT: RangeInclusive<f64> = 0.0001..=1000.0;
 
 // `HeadValues` also holds measured losses, so its `Default` is all zeros and not these weights.
 impl_section! {
@@ -77,6 +79,10 @@ impl_section! {
         ownership: f32 = setting(1.5).within(LOSS_WEIGHT),
         /// The head that learns the final margin, in points.
         score: f32 = setting(0.002).within(LOSS_WEIGHT),
+        /// The heads that learn how far the next searches will be from the net's value and score.
+        own_error: f32 = setting(2.0).within(NEEDED_LOSS_WEIGHT),
+        /// The head that learns the search's policy where the game then went better than expected.
+        optimistic_policy: f32 = setting(0.2).within(NEEDED_LOSS_WEIGHT),
     }
 }
 

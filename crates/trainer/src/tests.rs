@@ -2,16 +2,17 @@
 
 use kosumi_kernels::Kernel;
 use kosumi_net::{
-    Activation, Architecture, Block, CpuNetwork, Encoder, Network, Outputs, Query, Value, Weights,
+    Activation, Architecture, Block, CpuNetwork, Encoder, ErrorForm, Network, Outputs, Query,
+    Value, Weights,
 };
-use kosumi_replay::{Episode, Row, TrainingBatch, Window};
-use kosumi_rules::{Game, Move, Rules, Setup, Size};
+use kosumi_replay::{Episode, Label, Row, ShortTerm, TrainingBatch, Window};
+use kosumi_rules::{Game, Move, Rules, Setup, Size, Symmetry};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IteratorRandom;
 use rand::{RngExt, SeedableRng};
 
 use crate::fast::FastBody;
-use crate::model::{BurnModel, numbers};
+use crate::model::{BurnModel, OPTIMISTIC_POLICY, numbers};
 use crate::optimiser::{OptimiserState, Step};
 use crate::{Gpu, GpuNetwork, HeadValues, Optimiser, TrainError, TrainSettings, Trainer};
 
@@ -55,7 +56,12 @@ fn networks() -> Vec<Weights> {
     nested.activation = Activation::Mish;
     nested.stem_side = 5;
     nested.policy.deep_pass = true;
-    nested.policy.outputs = 2;
+    nested.policy.outputs = 4;
+    nested.value.errors = Some(ErrorForm::Halved);
+    // The nets of the first release have neither errors nor an optimistic policy.
+    let mut plain: Architecture = "3x24".parse().unwrap();
+    plain.policy.outputs = 1;
+    plain.value.errors = None;
     let mut rng = rng();
     let mut shaken = |architecture: Architecture| {
         let start = Weights::random(architecture.clone(), 2);
@@ -63,7 +69,7 @@ fn networks() -> Vec<Weights> {
             start.tensors().iter().map(|tensor| tensor.mapv(|x| x + rng.random_range(-0.03..0.03)));
         Weights::new(architecture, tensors.collect()).unwrap()
     };
-    vec![shaken("3x48".parse().unwrap()), shaken(nested), shaken("3x24".parse().unwrap())]
+    vec![shaken("3x48".parse().unwrap()), shaken(nested), shaken(plain)]
 }
 
 fn assert_close(what: &str, found: &[f32], expected: &[f32], tolerance: f32) {
@@ -127,6 +133,10 @@ fn fast_inference_matches_the_forward_pass_in_stock_burn() {
                     &numbers(stock.policies.clone().narrow(1, 0, 1)),
                     1e-4,
                 );
+                if weights.architecture().policy.is_optimistic() {
+                    let expected = numbers(stock.policies.clone().narrow(1, OPTIMISTIC_POLICY, 1));
+                    assert_close("optimistic policy", &fast.optimistic_logits, &expected, 1e-4);
+                }
                 assert_close(
                     "ownership",
                     &fast.ownership_logits,
@@ -311,7 +321,8 @@ fn outputs_of(network: &dyn Network, batch: &TrainingBatch) -> [Vec<f32>; 4] {
     evaluator.collect(&mut outputs);
     let outcomes = outputs.values.iter().flat_map(|value| value.outcome_logits).collect();
     let scores = outputs.values.iter().flat_map(|own| [own.score, own.score_spread]).collect();
-    [outputs.policy_logits, outputs.ownership_logits, outcomes, scores]
+    let policies = [outputs.policy_logits, outputs.optimistic_logits].concat();
+    [policies, outputs.ownership_logits, outcomes, scores]
 }
 
 #[test]
@@ -346,4 +357,59 @@ fn the_gpu_path_goes_on_from_a_checkpoint_as_the_cpu_does() {
         (0..3).map(|_| trainer.step(&samples, 0.0).unwrap().into_array()).last().unwrap()
     });
     assert_close("losses", &found, &expected, 1e-3);
+}
+
+/// On the empty board, a rare pass is followed by a pleasant surprise, and the usual move by none.
+fn games_with_a_surprise() -> Window {
+    let size = Size::square(3).unwrap();
+    let game = Game::new(Setup::new(size, Rules::CHINESE));
+    let features = Encoder::default().encode(&game, &Query::new(&game)).clone();
+    let episode = |id: u64| {
+        let is_surprise = id == 0;
+        let mv = if is_surprise { Move::Pass } else { size.parse_move("B2").unwrap() };
+        let mut row = Row::new(&game, &features, &[], Value::default(), mv);
+        let mut policy = [0.0; 10];
+        policy[size.move_index(mv)] = 1.0;
+        let value = Value { win: 0.5, loss: 0.5, ..Value::default() };
+        let later = ShortTerm { values: [if is_surprise { 0.9 } else { 0.0 }; 3], score: 0.0 };
+        row.teach(
+            &policy,
+            Label {
+                value,
+                short_term: later,
+                ownership: [Default::default(); 9].into(),
+                reply: [].into(),
+            },
+        );
+        Episode::new(id, 0, &game, game.score(), vec![row])
+    };
+    let mut window = Window::default();
+    window.extend((0..9).map(episode));
+    window
+}
+
+#[test]
+fn a_net_learns_the_size_of_its_surprises_and_the_moves_that_brought_pleasant_ones() {
+    let window = games_with_a_surprise();
+    let samples: Vec<_> = window.samples().collect();
+    let game = samples[0].game();
+    for form in [ErrorForm::Direct, ErrorForm::Squared, ErrorForm::Halved] {
+        let mut architecture: Architecture = "1x16".parse().unwrap();
+        architecture.value.errors = Some(form);
+        let mut trainer = Trainer::new(Weights::random(architecture, 1), TrainSettings::default());
+        for step in 0..600 {
+            trainer.step(&samples, f64::from(step) / 600.0).unwrap();
+        }
+        let network = CpuNetwork::new(trainer.weights().unwrap());
+        let found = kosumi_net::evaluate(&mut *network.evaluator(), &game, Symmetry::IDENTITY);
+        // One surprise of 0.9 in nine games has a root mean square of 0.3. Huber's loss lowers that.
+        let error = found.uncertainty.unwrap().value_error;
+        assert!((0.18..0.32).contains(&error), "{form:?}: {error}");
+        let (_, plain_pass) = found.policy[9];
+        let (_, optimistic_pass) = found.optimistic_policy().unwrap().last().unwrap();
+        assert!(
+            plain_pass < 0.2 && optimistic_pass > 0.5,
+            "{form:?}: {plain_pass}, {optimistic_pass}"
+        );
+    }
 }

@@ -183,7 +183,7 @@ impl Trainer {
         Ok(weights)
     }
 
-    /// Records in the weights that they train on the sizes and rules in `window`.
+    /// Records in the weights that they train on the sizes, rules and teachers in `window`.
     pub fn note_data(&mut self, window: &Window) {
         let provenance = &mut self.provenance;
         for (size, rules) in window.kinds() {
@@ -192,6 +192,11 @@ impl Trainer {
             }
             if !provenance.rules.contains(&rules) {
                 provenance.rules.push(rules);
+            }
+        }
+        for teacher in window.teachers() {
+            if !provenance.teachers.iter().any(|known| known == teacher) {
+                provenance.teachers.push(teacher.into());
             }
         }
     }

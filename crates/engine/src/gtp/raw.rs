@@ -1,14 +1,18 @@
 //! The network's raw outputs, laid out as KataGo's `kata-raw-nn` lays them out.
 
-use kosumi_net::Evaluation;
+use kosumi_net::{Evaluation, Uncertainty};
 use kosumi_rules::{Color, Game};
+
+/// What is shown for a net that does not say how unsure it is.
+const UNKNOWN: Uncertainty = Uncertainty { time: -1.0, value_error: -1.0, score_error: -1.0 };
 
 /// An `evaluation` of `game`, made under the symmetry of this `number`.
 pub(crate) fn describe(game: &Game, number: usize, evaluation: &Evaluation) -> String {
     let size = game.size();
     let mover = game.to_move();
     let white = if mover == Color::White { evaluation.value } else { -evaluation.value };
-    let [time_left, value_error, score_error] = evaluation.uncertainty.unwrap_or([-1.0; 3]);
+    let Uncertainty { time: time_left, value_error, score_error } =
+        evaluation.uncertainty.unwrap_or(UNKNOWN);
     let mut policy = vec![String::from("     NAN"); size.area() + 1];
     for &(mv, share) in &evaluation.policy {
         policy[size.move_index(mv)] = format!("{share:8.6}");

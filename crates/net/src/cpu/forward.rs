@@ -75,11 +75,13 @@ impl ForwardPass<'_> {
             self.convolve(&net.policy_points, &self.shifted(heads, &net.policy_norm, &shifts));
         let hidden = net.pass_hidden.as_ref().map(|dense| self.activated(dense, &pooled));
         let passes = self.dense(&net.pass, hidden.as_ref().unwrap_or(&pooled));
-        for (points, pass) in
-            points.chunks_exact(self.dims.area() * CHANNEL_STEP).zip(first_channel(&passes))
-        {
-            outputs.policy_logits.extend(first_channel(points));
-            outputs.policy_logits.push(pass);
+        let policies = [&mut outputs.policy_logits, &mut outputs.optimistic_logits];
+        for (index, logits) in policies.into_iter().enumerate().take(net.policy_outputs) {
+            let boards = points.chunks_exact(self.dims.area() * CHANNEL_STEP);
+            for (points, pass) in boards.zip(channel(&passes, index)) {
+                logits.extend(channel(points, index));
+                logits.push(pass);
+            }
         }
         self.release([passes].into_iter().chain(hidden).chain([points, shifts, pooled]));
     }
@@ -89,7 +91,7 @@ impl ForwardPass<'_> {
         let first_value_channel = net.heads.outputs() - net.value_norm.channels();
         let input = self.input(heads, first_value_channel, &net.value_norm);
         let ownership = self.convolve(&net.ownership, &input);
-        outputs.ownership_logits.extend(first_channel(&ownership));
+        outputs.ownership_logits.extend(channel(&ownership, 0));
         let pooled = self.pool(&input, net.value_norm.channels(), ThirdValue::ScaledMean);
         let hidden = self.activated(&net.value_hidden, &pooled);
         let outcomes = self.dense(&net.outcome, &hidden);
@@ -195,7 +197,7 @@ impl ForwardPass<'_> {
     }
 }
 
-/// The one real channel of an output that was padded to a whole vector.
-fn first_channel(padded: &[f32]) -> impl Iterator<Item = f32> {
-    padded.chunks_exact(CHANNEL_STEP).map(|channels| channels[0])
+/// The channel with this `index`, of an output that was padded to a whole vector.
+fn channel(padded: &[f32], index: usize) -> impl Iterator<Item = f32> {
+    padded.chunks_exact(CHANNEL_STEP).map(move |channels| channels[index])
 }

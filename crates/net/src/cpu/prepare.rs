@@ -25,6 +25,8 @@ pub(super) struct Prepared {
     pub policy_pooling: Pooling,
     pub policy_norm: Norm,
     pub policy_points: PreparedConvolution,
+    /// The number of policies that `policy_points` and `pass` compute.
+    pub policy_outputs: usize,
     pub pass_hidden: Option<Dense>,
     pub pass: Dense,
     pub value_norm: Norm,
@@ -91,6 +93,7 @@ impl Prepared {
             policy_pooling: prepare.pooling(policy.pooling),
             policy_norm: prepare.norm(policy.norm),
             policy_points: prepare.convolution([policy.points]),
+            policy_outputs: weights.architecture().policy.outputs,
             pass_hidden: policy.pass_hidden.map(|dense| prepare.biased(dense, Rows::Pooled)),
             pass: prepare.dense(
                 policy.pass,

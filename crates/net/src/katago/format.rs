@@ -4,8 +4,11 @@ use std::ops::RangeInclusive;
 
 use crate::architecture::ErrorForm;
 
-/// The versions of KataGo's format that Kosumi reads and writes.
-pub(super) const VERSIONS: RangeInclusive<u32> = 8..=16;
+/// The versions of KataGo's format that Kosumi reads.
+pub(super) const VERSIONS: RangeInclusive<u32> = 8..=17;
+/// From this version on, each head begins with fields of its own. Older versions hold every net that
+/// Kosumi runs, so it does not write this one.
+pub(super) const HEAD_FIELDS_SINCE: u32 = 17;
 /// From this version on, each activation says which function it is.
 pub(super) const NAMED_ACTIVATIONS_SINCE: u32 = 11;
 /// From this version on, the header has the score multipliers.

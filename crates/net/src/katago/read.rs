@@ -1,4 +1,4 @@
-//! Reads KataGo's nets, of format versions 8 to 16.
+//! Reads KataGo's nets, of format versions 8 to 17.
 //!
 //! Their layers come in the order of [`Architecture::layers`], so reading is a matter of collecting
 //! tensors and noting widths; [`Weights::new`] then checks that the two agree.
@@ -8,12 +8,15 @@ use std::io::BufRead;
 use ndarray::ArrayD;
 
 use super::format::{
-    DEEP_PASS_SINCE, MULTIPLIERS_SINCE, NAMED_ACTIVATIONS_SINCE, VERSIONS, error_form,
+    DEEP_PASS_SINCE, HEAD_FIELDS_SINCE, MULTIPLIERS_SINCE, NAMED_ACTIVATIONS_SINCE, VERSIONS,
+    error_form,
 };
 use super::tokens::Tokens;
 use crate::architecture::{Activation, Architecture, Block, PolicyHead, ValueHead};
 use crate::error::WeightsError;
 use crate::weights::Weights;
+
+const NET_THAT_WORKS: &str = "Kosumi runs KataGo's convolutional nets, such as kata1-b28c512nbt";
 
 pub(crate) fn read(reader: impl BufRead) -> Result<Weights, WeightsError> {
     let mut tokens = Tokens::new(reader);
@@ -55,20 +58,30 @@ impl<R: BufRead> Reader<R> {
         } else {
             ValueHead::DEFAULT_MULTIPLIERS
         };
-        if self.version >= DEEP_PASS_SINCE && self.tokens.numbers::<u32, 8>()? != [0; 8] {
-            return Err(unsupported(
-                "it imitates human players, which takes inputs that Kosumi does not compute",
-            ));
+        if self.version >= DEEP_PASS_SINCE {
+            // The next two ask for inputs that differ from Kosumi's in a few rare shapes.
+            let [imitates_humans, _, _] = self.tokens.numbers::<u32, 3>()?;
+            if imitates_humans != 0 {
+                return Err(unsupported(
+                    "it imitates human players, which takes inputs that Kosumi does not compute",
+                ));
+            }
+            self.reserved::<5>()?;
         }
         self.tokens.name()?;
         let [blocks, ..] = self.tokens.numbers::<usize, 6>()?;
+        let mut has_rms_norm = false;
         if self.version >= DEEP_PASS_SINCE {
-            self.tokens.numbers::<u32, 6>()?;
+            has_rms_norm = self.tokens.number::<u32>()? != 0;
+            self.reserved::<5>()?;
         }
         let channels = self.conv()?;
         let stem_side = self.tensors[0].shape()[0];
         self.matrix()?;
         let blocks = (0..blocks).map(|_| self.block(false)).collect::<Result<_, _>>()?;
+        if has_rms_norm {
+            return Err(unsupported(format!("its trunk ends in an RMS norm; {NET_THAT_WORKS}")));
+        }
         self.norm()?;
         let policy = self.policy_head()?;
         let value = self.value_head(multipliers)?;
@@ -100,6 +113,9 @@ impl<R: BufRead> Reader<R> {
                     blocks: (0..count).map(|_| self.block(true)).collect::<Result<_, _>>()?,
                 }
             }
+            _ if kind.starts_with("transformer") => {
+                return Err(unsupported(format!("it is a transformer; {NET_THAT_WORKS}")));
+            }
             _ => {
                 return Err(self
                     .tokens
@@ -112,6 +128,10 @@ impl<R: BufRead> Reader<R> {
 
     fn policy_head(&mut self) -> Result<PolicyHead, WeightsError> {
         self.tokens.name()?;
+        if self.version >= HEAD_FIELDS_SINCE {
+            let _outputs: usize = self.tokens.number()?;
+            self.reserved::<3>()?;
+        }
         let channels = self.conv()?;
         let pooled = self.pooling()?;
         let outputs = self.norm_and_conv()?;
@@ -126,6 +146,9 @@ impl<R: BufRead> Reader<R> {
 
     fn value_head(&mut self, multipliers: [f32; 7]) -> Result<ValueHead, WeightsError> {
         self.tokens.name()?;
+        if self.version >= HEAD_FIELDS_SINCE {
+            self.reserved::<3>()?;
+        }
         let channels = self.conv()?;
         self.norm()?;
         let hidden = self.dense()?;
@@ -135,6 +158,16 @@ impl<R: BufRead> Reader<R> {
         self.dense()?;
         self.conv()?;
         Ok(ValueHead { channels, hidden, errors: error_form(self.version), multipliers })
+    }
+
+    /// Passes over fields that are 0 until a later KataGo gives them a meaning.
+    fn reserved<const N: usize>(&mut self) -> Result<(), WeightsError> {
+        if self.tokens.numbers::<u32, N>()? != [0; N] {
+            return Err(unsupported(format!(
+                "it has an option of a later KataGo; {NET_THAT_WORKS}"
+            )));
+        }
+        Ok(())
     }
 
     fn pooling(&mut self) -> Result<usize, WeightsError> {

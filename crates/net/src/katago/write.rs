@@ -8,8 +8,8 @@ use flate2::write::GzEncoder;
 use ndarray::ArrayD;
 
 use super::format::{
-    BINARY_MARK, DEEP_PASS_SINCE, MULTIPLIERS_SINCE, NAMED_ACTIVATIONS_SINCE, VERSIONS, error_form,
-    policy_outputs,
+    BINARY_MARK, DEEP_PASS_SINCE, HEAD_FIELDS_SINCE, MULTIPLIERS_SINCE, NAMED_ACTIVATIONS_SINCE,
+    VERSIONS, error_form, policy_outputs,
 };
 use crate::architecture::{Activation, Architecture, ValueHead};
 use crate::error::WeightsError;
@@ -39,7 +39,7 @@ impl Weights {
 /// The oldest version that can hold the `weights`, if any can.
 fn oldest_version(weights: &Weights) -> Option<u32> {
     let Architecture { activation, policy, value, .. } = weights.architecture();
-    VERSIONS.into_iter().find(|&version| {
+    (*VERSIONS.start()..HEAD_FIELDS_SINCE).find(|&version| {
         policy.outputs == policy_outputs(version)
             && policy.deep_pass == (version >= DEEP_PASS_SINCE)
             && value.errors.is_none_or(|form| Some(form) == error_form(version))

@@ -7,23 +7,29 @@ mod saved;
 mod schedules;
 mod sections;
 
+pub(crate) use recipe::TAUGHT_REUSE;
 pub(crate) use schedules::as_successor;
 pub use sections::{
     EarlySettings, GameSettings, GateMode, GateSettings, GrowSettings, NetSettings,
-    PositionSettings, RatingSettings, RunSettings, WorkerSettings,
+    PositionSettings, ProblemSettings, RatingSettings, RunSettings, TeacherSettings,
+    WorkerSettings,
 };
 
+use kosumi_data::{Observer, Problem, Teacher, load_problems};
 use kosumi_player::Positions;
 use kosumi_rules::{Rules, Setup, Size};
 use kosumi_runs::Work;
 use kosumi_selfplay::{Mix, SelfPlayJob, Shares};
 use kosumi_settings::{Fault, Section, Value, section, setting, settings};
 
+use crate::context::Context;
 use crate::error::{Error, SettingError};
 use crate::positions::load_positions;
+use crate::teacher::load_teacher;
 
 /// Version 2 has schedules.
 const FORMAT_VERSION: u32 = 2;
+const MAX_FOLLOWED_PROBLEMS: usize = 500;
 const MIX_SIZES: &str = "mix.sizes";
 const NET_SIZE: &str = "net.size";
 
@@ -56,6 +62,8 @@ settings! {
         pub selfplay: kosumi_selfplay::SelfPlaySettings = section().scheduled(),
         /// Cheaper games at the start of a run.
         pub early: EarlySettings = section(),
+        /// A stronger net that labels the first games.
+        pub teacher: TeacherSettings = section(),
         /// Self-play in other processes, which `kosumi worker` starts.
         pub workers: WorkerSettings = section(),
         /// The window of recent rows that training draws from.
@@ -66,6 +74,8 @@ settings! {
         pub gate: GateSettings = section(),
         /// The matches that rate nets, against anchors and earlier nets.
         pub rating: RatingSettings = section(),
+        /// Problems on which every new net is tested, beside the lessons.
+        pub problems: ProblemSettings = section(),
         ..schedules
     }
 }
@@ -93,6 +103,30 @@ impl Config {
         }
         sizes.push(self.game.size);
         sizes
+    }
+
+    /// The problems that the run follows, which may be none.
+    pub(crate) fn load_problems(&self, observer: Observer) -> Result<Vec<Problem>, Error> {
+        let place = &self.problems.folder;
+        if place.as_os_str().is_empty() {
+            return Ok(Vec::new());
+        }
+        let problems = load_problems(place, observer)?;
+        if problems.is_empty() {
+            return Err(Error::file(place, "it holds no problem with a marked answer"));
+        }
+        let gap = problems.len().div_ceil(MAX_FOLLOWED_PROBLEMS);
+        Ok(problems.into_iter().step_by(gap).collect())
+    }
+
+    /// The teacher, unless the run has none or has outgrown it after so many `rows`.
+    pub(crate) fn load_teacher(
+        &self,
+        rows: u64,
+        context: &Context,
+    ) -> Result<Option<Teacher>, Error> {
+        let is_needed = self.teacher.share_at(rows) > 0.0;
+        is_needed.then(|| load_teacher(&self.teacher.model, 1, context)).transpose()
     }
 
     /// The value of `run.seed`, or a fresh seed if there is none.

@@ -26,9 +26,9 @@ pub(super) struct Tier {
 
 pub(super) const TIERS: [Tier; 4] = [
     Tier { min_effort: 0.0, first_row: 0, net: "4x32+mish", visits: 16, batch: 64 },
-    Tier { min_effort: 20.0, first_row: 400_000, net: "4x48+mish", visits: 16, batch: 64 },
-    Tier { min_effort: 240.0, first_row: 2_000_000, net: "6x64+mish", visits: 24, batch: 128 },
-    Tier { min_effort: 2000.0, first_row: 10_000_000, net: "8x96+mish", visits: 32, batch: 128 },
+    Tier { min_effort: 50.0, first_row: 1_000_000, net: "4x48+mish", visits: 16, batch: 64 },
+    Tier { min_effort: 300.0, first_row: 5_000_000, net: "6x64+mish", visits: 24, batch: 128 },
+    Tier { min_effort: 3000.0, first_row: 20_000_000, net: "8x96+mish", visits: 32, batch: 128 },
 ];
 
 /// A default that changes once, as an untrained net matures.
@@ -46,26 +46,34 @@ pub(super) struct Maturing {
 /// values and of small batches holds it back.
 pub(super) const MATURING: [Maturing; 5] = [
     Maturing { key: "selfplay.search.value_scale", young: "2.5", rows: 200_000, mature: "0.8" },
-    Maturing { key: "train.batch", young: "64", rows: 500_000, mature: "128" },
+    Maturing { key: "train.batch", young: "64", rows: 500_000, mature: "256" },
     Maturing { key: "train.reuse", young: "2.0", rows: 500_000, mature: "3.0" },
-    Maturing { key: "train.rate", young: "0.003", rows: 500_000, mature: "0.0015" },
+    Maturing { key: "train.rate", young: "0.003", rows: 500_000, mature: "0.002" },
     Maturing { key: "train.edge_rate", young: "1.5", rows: 500_000, mature: "1.0" },
 ];
+
+/// A teacher's label costs far more than a step on it, and has little noise to learn by heart.
+pub(crate) const TAUGHT_REUSE: f64 = 8.0;
+/// While a teacher gives all the targets, the search only has to make varied games.
+pub(super) const TAUGHT_VISITS: u32 = 4;
+/// A teacher's labels do not go stale, so the window keeps every row until it has this many.
+pub(super) const TAUGHT_WINDOW: u64 = 200_000;
 
 /// A generation grows with the threads, so that it takes the same time on any machine, and its
 /// saving and its matches the same share of that.
 pub(super) const ROWS_PER_THREAD: u64 = 4000;
 
-/// A mix's first boards give way over this many rows for each core-minute: about half of a run.
-pub(super) const SHIFT_ROWS_PER_CORE_MINUTE: f64 = 4000.0;
+/// A mix's first boards give way over this many rows for each core-minute, which is most of a run
+/// on 19x19.
+pub(super) const SHIFT_ROWS_PER_CORE_MINUTE: f64 = 16_000.0;
 
 /// The side of the small board on which an untrained net plays its first games.
 pub(super) const EARLY_SIDE: usize = 7;
-/// A run with less effort than this has no early games.
-pub(super) const EARLY_MIN_EFFORT: f64 = 2.0;
+/// A run with fewer core-minutes than this has no early games.
+pub(super) const EARLY_MIN_CORE_MINUTES: f64 = 2.0;
 /// Neither has a run whose own board has a side below this.
 pub(super) const EARLY_MIN_GAME_SIDE: usize = 9;
-pub(super) const EARLY_ROWS_PER_EFFORT: f64 = 10_000.0;
+pub(super) const EARLY_ROWS_PER_CORE_MINUTE: f64 = 10_000.0;
 pub(super) const EARLY_MAX_ROWS: u64 = 100_000;
 
 /// How a net that has learned something is trained further. A lower rate and a longer window keep
@@ -116,6 +124,9 @@ impl Overrides {
         }
         if is_untrained {
             defaults.begin_young();
+        }
+        if !asked.teacher.model.is_empty() {
+            defaults.begin_taught(asked.teacher.rows / 2);
         }
         let Some(weights) = from else { return self.apply(&defaults) };
         defaults.fix_net_size(weights.architecture());
@@ -178,14 +189,30 @@ impl Config {
         }
     }
 
+    /// Suits the defaults to a teacher who labels every game for so many `rows`.
+    fn begin_taught(&mut self, rows: u64) {
+        let last = self.at(u64::MAX);
+        let rows = rows.max(1);
+        self.set_default_schedule("net.size", [(0, last.net.size.as_str())]);
+        self.set_default_schedule(
+            "selfplay.visits",
+            [(0, TAUGHT_VISITS), (rows, last.selfplay.visits)],
+        );
+        self.set_default_schedule("train.reuse", [(0, TAUGHT_REUSE), (rows, last.train.reuse)]);
+        self.replay.window = TAUGHT_WINDOW;
+        self.early.rows = 0;
+    }
+
     /// Decides how long an untrained net plays on smaller boards than the user has `asked` for.
     fn begin_on_small_boards(&mut self, asked: &Config, threads: usize) {
-        self.mix.shift_rows = (asked.core_minutes(threads) * SHIFT_ROWS_PER_CORE_MINUTE) as u64;
-        let effort = asked.effort(threads);
+        let core_minutes = asked.core_minutes(threads);
+        self.mix.shift_rows = (core_minutes * SHIFT_ROWS_PER_CORE_MINUTE) as u64;
         let shorter_side = asked.game.size.width().min(asked.game.size.height());
         let is_even = asked.game.handicap == 0;
-        if shorter_side >= EARLY_MIN_GAME_SIDE && is_even && effort >= EARLY_MIN_EFFORT {
-            self.early.rows = EARLY_MAX_ROWS.min((effort * EARLY_ROWS_PER_EFFORT) as u64);
+        if shorter_side >= EARLY_MIN_GAME_SIDE && is_even && core_minutes >= EARLY_MIN_CORE_MINUTES
+        {
+            self.early.rows =
+                EARLY_MAX_ROWS.min((core_minutes * EARLY_ROWS_PER_CORE_MINUTE) as u64);
             self.early.size = Size::square(EARLY_SIDE).ok();
         }
     }
@@ -235,7 +262,7 @@ mod tests {
     #[test]
     fn an_untrained_net_grows_as_far_as_its_budget_pays_and_comes_to_trust_its_policy() {
         let config = Overrides::default().for_new_run(16, None).unwrap();
-        let stages = [0, 200_000, 400_000, 2_000_000, 10_000_000].map(|rows| {
+        let stages = [0, 200_000, 1_000_000, 5_000_000, 20_000_000].map(|rows| {
             let Config { net, selfplay, .. } = config.at(rows);
             format!("{} {} {}", net.size, selfplay.visits, selfplay.search.value_scale)
         });
@@ -244,6 +271,12 @@ mod tests {
             stages,
             ["4x32+mish 16 2.5", "4x32+mish 16 0.8", "4x48+mish 16 0.8", last, last]
         );
+    }
+
+    #[test]
+    fn a_quarter_of_an_hour_on_two_cores_does_not_pay_for_a_larger_net() {
+        assert_eq!(chosen("run.minutes=15", 2).0, "4x32+mish");
+        assert_eq!(chosen("run.minutes=30", 2).0, "4x48+mish");
     }
 
     #[test]

@@ -6,9 +6,9 @@ use kosumi_settings::{Declaration, listing, markdown};
 use super::Config;
 use super::overrides::Overrides;
 use super::recipe::{
-    EARLY_MAX_ROWS, EARLY_MIN_EFFORT, EARLY_MIN_GAME_SIDE, EARLY_ROWS_PER_EFFORT, EARLY_SIDE,
-    IMPORTED_NET, MATURING, Maturing, OWN_NET, ROWS_PER_THREAD, SHIFT_ROWS_PER_CORE_MINUTE, TIERS,
-    Tier,
+    EARLY_MAX_ROWS, EARLY_MIN_CORE_MINUTES, EARLY_MIN_GAME_SIDE, EARLY_ROWS_PER_CORE_MINUTE,
+    EARLY_SIDE, IMPORTED_NET, MATURING, Maturing, OWN_NET, ROWS_PER_THREAD,
+    SHIFT_ROWS_PER_CORE_MINUTE, TAUGHT_REUSE, TAUGHT_VISITS, TAUGHT_WINDOW, TIERS, Tier,
 };
 
 /// The default preset shows the sized settings as they would be on this many threads.
@@ -99,7 +99,7 @@ This applies only to a budget in minutes, so that a run with any other budget is
   Any other net has the last such line at once.
 - `run.rows_per_generation` is {ROWS_PER_THREAD} for each thread.
 - For an untrained net, `mix.shift_rows` is {SHIFT_ROWS_PER_CORE_MINUTE} times the minutes times the threads.
-- From an effort of {EARLY_MIN_EFFORT}, an untrained net gets an `early.size` of {EARLY_SIDE}, and `early.rows` of {EARLY_ROWS_PER_EFFORT} times the effort, up to {EARLY_MAX_ROWS}.
+- If that product is {EARLY_MIN_CORE_MINUTES} or more, an untrained net gets an `early.size` of {EARLY_SIDE}, and `early.rows` of {EARLY_ROWS_PER_CORE_MINUTE} times it, up to {EARLY_MAX_ROWS}.
   That needs a game with no handicap, on a board whose sides are at least {EARLY_MIN_GAME_SIDE}.
 "
     )
@@ -137,6 +137,11 @@ Under any budget, an untrained net gets these [schedules](training.md#schedules)
 
 | Key | At first | From row | Then |
 |---|---|---|---|
-{schedules}"
+{schedules}
+### With a teacher
+
+A run with a [teacher](distilling.md) has its last net from the start, no `early.rows`, and a `replay.window` of {TAUGHT_WINDOW}. For the
+first half of `teacher.rows`, `selfplay.visits` is {TAUGHT_VISITS} and `train.reuse` is {TAUGHT_REUSE}. `train --teacher` has the same `train.reuse`.
+"
     )
 }

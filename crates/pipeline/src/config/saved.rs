@@ -10,9 +10,15 @@ use crate::error::Error;
 /// For each setting that files of version 1 lack, the `KEY=VALUE` under which a run behaves as it
 /// did then. Without an entry, such a run would get today's default when it is resumed.
 const VERSION_1_VALUES: &[&str] = &[
-    "selfplay.opening_temperature=1",
-    "selfplay.sampled_share=1000",
-    "selfplay.search.candidate_gap=0",
+    "selfplay.search.optimism=false",
+    "selfplay.search.usual_error=0",
+    "selfplay.search.spread_share=0",
+    "selfplay.search.doubts_score=false",
+    "teacher.model=''",
+    "teacher.rows=4000000",
+    "problems.folder=''",
+    "train.loss.own_error=0.001",
+    "train.loss.optimistic_policy=0.001",
 ];
 
 impl Config {

@@ -81,11 +81,16 @@ impl NetSettings {
     }
 }
 
-/// What a `shape` means when it follows an `earlier` net. After a net with Mish it has Mish too,
-/// whether or not its name says so, since only then can it take over that net's weights.
+/// What a `shape` means when it follows an `earlier` net. It has that net's outputs, and after a
+/// net with Mish it has Mish too, whether or not its name says so. Only then can it take over that
+/// net's weights.
 pub(crate) fn as_successor(mut shape: Architecture, earlier: &Architecture) -> Architecture {
     if earlier.activation == Activation::Mish {
         shape.activation = Activation::Mish;
+    }
+    if earlier.value.errors.is_none() {
+        shape.value.errors = None;
+        shape.policy.outputs = earlier.policy.outputs;
     }
     shape
 }

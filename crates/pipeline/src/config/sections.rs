@@ -73,7 +73,7 @@ fn change_rule(rules: &Value, field: &str, text: &str) -> Result<Value, Fault> {
 settings! {
     /// The games that begin from positions in records, and not from the empty board.
     pub struct PositionSettings {
-        /// An SGF file, or a folder of them; empty for none.
+        /// A file of records, or an archive or a folder of them; empty for none.
         ///
         /// A run reads it each time that it starts, and its workers must find it at the same path.
         pub folder: PathBuf = setting(PathBuf::new()),
@@ -222,4 +222,38 @@ fn check_anchors(anchors: &Value) -> Result<(), Fault> {
     Err(Fault::refused(format_args!(
         r#"it must be a list of up to {MAX_ANCHORS} players, as in ["random", "gnugo"]"#
     )))
+}
+
+settings! {
+    /// A stronger net that labels the run's first games.
+    pub struct TeacherSettings {
+        /// The model whose opinions are the targets of the first games; empty for none.
+        ///
+        /// The run's own net still plays those games.
+        pub model: String = setting(String::new()),
+        /// The rows after which the run has only its own search to learn from.
+        ///
+        /// The teacher labels every game for half of them, and then ever fewer.
+        pub rows: u64 = setting(4_000_000),
+    }
+}
+
+impl TeacherSettings {
+    /// The share of the games that the teacher labels, once the run has made so many `rows`.
+    pub(crate) fn share_at(&self, rows: u64) -> f64 {
+        if self.model.is_empty() || rows >= self.rows {
+            return 0.0;
+        }
+        (2.0 * (1.0 - rows as f64 / self.rows as f64)).min(1.0)
+    }
+}
+
+settings! {
+    /// Problems on which every new net is tested.
+    pub struct ProblemSettings {
+        /// A file of problems, or an archive or a folder of them; empty for none.
+        ///
+        /// Each new net answers up to 500 of them with no search, and never learns from them.
+        pub folder: PathBuf = setting(PathBuf::new()),
+    }
 }

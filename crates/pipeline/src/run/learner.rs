@@ -318,7 +318,7 @@ impl Training {
 }
 
 /// Metrics keep losses by name, so that a new head needs no change here or in their readers.
-fn stored_losses(heads: HeadValues) -> Losses {
+pub(crate) fn stored_losses(heads: HeadValues) -> Losses {
     let json = serde_json::json!(heads);
     let named = json.as_object().into_iter().flatten();
     let mut auxiliary: BTreeMap<_, _> = named

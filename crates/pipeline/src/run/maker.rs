@@ -15,6 +15,7 @@ use super::learner::Learner;
 use super::matches::MatchTerms;
 use super::playing::{PlayingNet, PlayingNets};
 use super::shared::Shared;
+use super::teaching;
 use crate::cores::{Claim, Cores, Task};
 use crate::error::Error;
 
@@ -150,7 +151,11 @@ fn train_in_rounds(
     let mut training =
         generation.cores.run(Task::BetweenSteps, 1, |_| learner.begin(generation))?;
     while !generation.is_cancelled() {
+        let earlier_games = games.episodes.len();
         let round = source.gather(generation, &mut games)?;
+        if let Some(teacher) = &publisher.shared.teacher {
+            teaching::teach(teacher, generation, &mut games.episodes, earlier_games)?;
+        }
         generation.has_all_games = round.has_all_games;
         generation.played = games.totals();
         metrics.selfplay_seconds = generation.now() - began;

@@ -35,6 +35,7 @@ mod schedule;
 mod selfplay;
 mod shared;
 mod start;
+mod teaching;
 mod typical;
 
 use std::path::Path;
@@ -50,6 +51,7 @@ use self::anchors::Anchors;
 pub use self::fork::Parent;
 use self::gate::Gate;
 use self::learner::Learner;
+pub(crate) use self::learner::stored_losses;
 use self::maker::Maker;
 use self::matches::MatchTerms;
 use self::playing::PlayingNets;
@@ -137,9 +139,13 @@ impl<'a> Run<'a> {
         history.forget_details();
 
         let mut positions = Positions::default();
+        let mut problems = Vec::new();
+        let mut teacher = None;
         let mut anchors = Anchors::default();
         if !state.plan.finished {
             positions = config.load_positions(&|text| context.notice(text))?;
+            problems = context.observe(|observer| config.load_problems(observer))?;
+            teacher = config.load_teacher(state.rows, context)?;
             learner.refill_window(&store, &mut archive, &state, &config, context)?;
             anchors = Anchors::load(&config, context);
             let seed = config.run.seed.unwrap_or(0);
@@ -162,6 +168,8 @@ impl<'a> Run<'a> {
             clock,
             inbox: Inbox::new(&store, &state, &history),
             positions: positions.with_share(config.positions.selfplay_share),
+            problems,
+            teacher,
             has_ladder: rater.has_ladder(),
             saved_generation: state.generation.into(),
             halt: Default::default(),

@@ -2,8 +2,10 @@
 //! disk. It alone writes to the run's folder and its manifest.
 
 use std::ops::ControlFlow;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+use kosumi_data::Judge;
 use kosumi_models::Backend;
 use kosumi_net::{CpuNetwork, Network};
 use kosumi_replay::shard;
@@ -75,7 +77,7 @@ impl Saver<'_> {
     fn examine_and_encode(&self, made: &mut Made) -> Result<Files, Error> {
         let Shared { config, context, store, cores, .. } = self.shared;
         let _core = cores.claim(Task::Saving, 1);
-        let network = CpuNetwork::new(made.weights.clone());
+        let network = Arc::new(CpuNetwork::new(made.weights.clone()));
         let examination = Examination::of(&mut *network.evaluator(), config.game.setup()?);
         if !examination.is_finite() {
             let what = "the new net's policy".into();
@@ -83,6 +85,7 @@ impl Saver<'_> {
         }
         made.metrics.opening = examination.opening;
         made.metrics.lessons = examination.lessons;
+        made.metrics.problems = Judge::new(network, 1).score(&self.shared.problems);
         let first_network = context.device().network(made.trace.first_weights.clone());
         let update_ratios = made.trace.update_ratios.clone();
         made.metrics.diagnostics =

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::sync::atomic::AtomicU32;
 use std::sync::{Arc, Mutex};
 
+use kosumi_data::{Problem, Teacher};
 use kosumi_models::{Backend, load_net};
 use kosumi_net::Network;
 use kosumi_player::Positions;
@@ -27,6 +28,10 @@ pub(super) struct Shared<'a> {
     pub inbox: Inbox,
     /// The chosen positions from which some games of self-play begin.
     pub positions: Positions,
+    /// The problems on which every new net is tested.
+    pub problems: Vec<Problem>,
+    /// The net that labels games, while the run needs one.
+    pub teacher: Option<Teacher>,
     /// Whether nets are rated on the ladder.
     pub has_ladder: bool,
     /// The last generation that is committed.

@@ -1,12 +1,14 @@
 //! Creating a run's folder, and settling the settings of a run that is resumed.
 
 use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 
+use kosumi_data::Observer;
 use kosumi_models::Model;
 use kosumi_net::Weights;
 use kosumi_runs::State;
 use kosumi_runs::layout::{CHECKPOINTS, CONFIG, FORKING, NETS, STATE};
-use kosumi_store::{Lease, Store};
+use kosumi_store::{Lease, Store, is_url};
 use kosumi_trainer::Trainer;
 
 use super::growth::is_larger;
@@ -32,7 +34,7 @@ pub(super) fn lease_or_create(
     // Nothing is written, not even the lease, until the settings and the model have proved sound.
     let new_run = match State::read_if_present(store)? {
         Some(_) => None,
-        None => Some(NewRun::prepare(store, overrides, from, context.threads())?),
+        None => Some(NewRun::prepare(store, overrides, from, context)?),
     };
     let lease = store.lease()?;
     match new_run {
@@ -48,7 +50,7 @@ impl NewRun {
         store: &Store,
         overrides: &Overrides,
         from: Option<&str>,
-        threads: usize,
+        context: &Context,
     ) -> Result<NewRun, Error> {
         let asked = overrides.preview(&Config::default())?;
         let seed = asked.run.seed.unwrap_or_else(rand::random);
@@ -59,11 +61,13 @@ impl NewRun {
         check_empty(store, &[NETS.name(0), CHECKPOINTS.name(0), CONFIG.into()])?;
         let model = from.map(|name| Model::load(name, seed.into())).transpose()?;
         let given = model.map(|model| model.weights_for(asked.sizes()));
-        let mut config = overrides.for_new_run(threads, given.as_ref())?;
+        let mut config = overrides.for_new_run(context.threads(), given.as_ref())?;
         let weights = given.unwrap_or_else(|| Weights::random(config.net.shape(), seed.into()));
         config.run.seed = Some(seed);
-        // The positions are only checked here. They are loaded again, with notices, for the work.
+        // These are only checked here. They are loaded again, with notices, for the work.
         config.load_positions(&|_| {})?;
+        config.load_problems(Observer::NOBODY)?;
+        config.load_teacher(0, context)?;
         Ok(NewRun { config, weights })
     }
 
@@ -101,14 +105,23 @@ pub(super) fn reconfigure(
 ) -> Result<Config, Error> {
     let mut config = overrides.apply(saved)?;
     // The run may later be resumed from another working directory.
-    let absolute = std::path::absolute(&config.positions.folder).ok();
-    if let Some(folder) = absolute.filter(|folder| folder.to_str().is_some()) {
-        config.positions.folder = folder;
+    for folder in [&mut config.positions.folder, &mut config.problems.folder] {
+        *folder = absolute(folder).map_or(folder.clone(), PathBuf::from);
+    }
+    let teacher = &mut config.teacher.model;
+    let file = teacher.rsplit_once('@').map_or(teacher.as_str(), |(folder, _)| folder);
+    if Path::new(teacher).exists() || Path::new(file).exists() {
+        *teacher = absolute(Path::new(teacher)).unwrap_or(teacher.clone());
     }
     if overrides.replans() || config.run.budget() != state.plan.budget {
         state.replan(config.run.budget());
     }
     Ok(config)
+}
+
+/// A local `path` as it reads from any folder, if a settings file can hold that.
+fn absolute(path: &Path) -> Option<String> {
+    std::path::absolute(path).ok().filter(|_| !is_url(path))?.to_str().map(String::from)
 }
 
 /// Puts `net.size` back to the shape of the run's `own` net, with a notice, if the user has changed

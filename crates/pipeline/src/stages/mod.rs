@@ -1,16 +1,13 @@
-//! Self-play and training on their own, outside a run.
+//! The stages on their own, outside a run: self-play, making rows, training and testing.
 
-mod feed;
+mod exam;
 mod folder;
-mod held_out;
-mod manifest;
-mod records;
+mod rows;
 mod selfplay;
-mod sources;
 mod train;
 mod unfinished;
 
-pub use feed::DataCounts;
-pub use held_out::HeldOut;
-pub use selfplay::selfplay;
-pub use train::{Trained, Training, TrainingLength};
+pub use exam::{Exam, Failure, ProblemResults, Results, Tested};
+pub use rows::{Conversion, Converted};
+pub use selfplay::{SelfPlayBudget, selfplay};
+pub use train::{HeldOut, Trained, Training, TrainingLength};

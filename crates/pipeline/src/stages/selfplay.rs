@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
@@ -10,12 +11,13 @@ use kosumi_net::Weights;
 use kosumi_replay::{Episode, shard};
 use kosumi_runs::document::{self, Document};
 use kosumi_runs::layout::{GAMES, ROWS, SELFPLAY, unused_number};
-use kosumi_selfplay::{GameEvent, SelfPlayJob};
+use kosumi_selfplay::{GameEvent, SelfPlayJob, SelfPlayProgress};
 use kosumi_store::Store;
 use serde::{Deserialize, Serialize};
 
 use super::folder::{SAVE_EVERY, output_store};
 use super::unfinished;
+use crate::clock::Clock;
 use crate::config::Config;
 use crate::context::Context;
 use crate::error::Error;
@@ -41,13 +43,40 @@ impl Document for SelfPlayManifest {
     const VERSION: u64 = 1;
 }
 
-/// Has a `model` play so many `games`, or until the `context` is cancelled, and adds their rows and
-/// records to the folder `out`. The first games are those that the same self-play had in progress
-/// there when it was killed.
+/// The bounds of self-play on its own, which stops at the first that it reaches.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct SelfPlayBudget {
+    /// The games to play.
+    pub games: Option<u64>,
+    /// The rows to make.
+    pub rows: Option<u64>,
+    /// The evaluations to spend on finished games.
+    pub evaluations: Option<u64>,
+    /// The time to work.
+    pub seconds: Option<f64>,
+}
+
+impl SelfPlayBudget {
+    /// The share that is spent after this `progress` in so many `seconds`.
+    fn spent(&self, progress: SelfPlayProgress, seconds: f64) -> f64 {
+        let share = |done: u64, bound: Option<u64>| bound.map(|bound| done as f64 / bound as f64);
+        let shares = [
+            share(progress.games, self.games),
+            share(progress.rows, self.rows),
+            share(progress.evaluations, self.evaluations),
+            self.seconds.map(|bound| seconds / bound),
+        ];
+        shares.into_iter().flatten().fold(0.0, f64::max)
+    }
+}
+
+/// Has a `model` play until the `budget` is spent or the `context` is cancelled, and adds the rows
+/// and records to the folder `out`. Games that are in progress then are kept there, and are the
+/// first that the same self-play goes on with.
 pub fn selfplay(
     model: Model,
     config: &Config,
-    games: u64,
+    budget: SelfPlayBudget,
     out: &Path,
     context: &Context,
 ) -> Result<Totals, Error> {
@@ -57,18 +86,21 @@ pub fn selfplay(
     for (size, rules) in config.kinds_of_game() {
         experience.warnings(size, rules).iter().for_each(|warning| context.notice(warning));
     }
-    context.install(|| play(weights, config, games, out, context))
+    context.install(|| play(weights, config, budget, out, context))
 }
 
 fn play(
     weights: Weights,
     config: &Config,
-    games: u64,
+    budget: SelfPlayBudget,
     out: &Path,
     context: &Context,
 ) -> Result<Totals, Error> {
     let store = output_store(out)?;
     let recipe = recipe(&weights, config);
+    // Whoever learns from these games also learns from whatever taught their player.
+    let teachers = weights.provenance.outside_sources();
+    let teacher = (!teachers.is_empty()).then(|| teachers.join("; ").into());
     let network = context.device().network(weights);
     let mut job =
         SelfPlayJob::new(config.game.setup()?, config.selfplay, 0, config.seed_or_random());
@@ -85,13 +117,15 @@ fn play(
 
     let (sender, events) = mpsc::sync_channel(MAX_UNREAD_EVENTS);
     std::thread::scope(|scope| {
-        let saver = scope.spawn(|| save_as_they_come(&store, &job, &recipe, events));
+        let saver = scope.spawn(|| save_as_they_come(&store, &job, &recipe, teacher, events));
+        let clock = Clock::starting_at(0.0);
+        let spent = |progress| budget.spent(progress, clock.seconds());
         let played = job.stream(
             &*network,
-            |_| saver.is_finished(),
+            |progress| saver.is_finished() || context.is_cancelled() || spent(progress) >= 1.0,
             |progress| {
-                context.emit(Event::Advanced { done: progress.games, total: games });
-                progress.started < games && !context.is_cancelled()
+                context.emit(Event::Rows { rows: progress.rows, done: spent(progress) });
+                budget.games.is_none_or(|games| progress.started < games)
             },
             // If nobody receives it, the saver's error says why.
             |id, event| _ = sender.send((id, event)),
@@ -109,11 +143,12 @@ fn recipe(weights: &Weights, config: &Config) -> String {
     format!("net {:08x}, settings {:08x}", checksum([weights]), crc32c::crc32c(&settings))
 }
 
-/// Saves the games of a `job` as their `events` arrive.
+/// Saves the games of a `job` as their `events` arrive, with credit to any `teacher`.
 fn save_as_they_come(
     store: &Store,
     job: &SelfPlayJob,
     recipe: &str,
+    teacher: Option<Arc<str>>,
     events: Receiver<(u64, GameEvent)>,
 ) -> Result<Totals, Error> {
     let mut totals = Totals::default();
@@ -129,7 +164,8 @@ fn save_as_they_come(
         while rows < SHARD_ROWS && Instant::now() < due {
             match events.recv_timeout(due.saturating_duration_since(Instant::now())) {
                 Ok((id, GameEvent::InProgress(game))) => _ = in_progress.insert(id, game),
-                Ok((id, GameEvent::Finished(episode, game))) => {
+                Ok((id, GameEvent::Finished(mut episode, game))) => {
+                    teacher.iter().for_each(|name| episode.credit(name.clone()));
                     in_progress.remove(&id);
                     check_targets([&episode]).map_err(|cause| Error::file("--model", cause))?;
                     rows += episode.rows() as u64;
@@ -211,7 +247,8 @@ mod tests {
         let listener = |event: Event| assert!(!matches!(event, Event::Notice(_)), "{event:?}");
         let context = Context::default().with_listener(&listener);
         for games in [1, 2] {
-            play(weights.clone(), &config, games, folder.path(), &context).unwrap();
+            let budget = SelfPlayBudget { games: Some(games), ..SelfPlayBudget::default() };
+            play(weights.clone(), &config, budget, folder.path(), &context).unwrap();
         }
         assert!(!store.contains(UNFINISHED).unwrap());
         let files = |kind: FileKind| [1, 2].map(|number| store.get(&kind.name(number)).unwrap());

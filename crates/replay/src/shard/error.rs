@@ -19,9 +19,6 @@ pub enum ShardError {
     /// A column is missing or has another type.
     #[error("not Kosumi's rows: column `{0}` is missing or has the wrong type")]
     Column(&'static str),
-    /// A game to be written came from a record.
-    #[error("a game from a record lacks targets that every row of a shard has")]
-    Recorded,
     /// The temporary file in which rows are sorted cannot be used.
     #[error("cannot sort the rows in a temporary file under {folder}: {0}", folder = std::env::temp_dir().display())]
     Temporary(#[from] std::io::Error),

@@ -5,6 +5,7 @@ mod columns;
 mod error;
 mod metadata;
 mod read;
+mod row;
 mod write;
 
 pub use error::ShardError;

@@ -8,17 +8,25 @@ use arrow_array::{
     ArrayRef, ArrowPrimitiveType, Float32Array, PrimitiveArray, RecordBatch, StringArray,
     UInt32Array,
 };
+use half::f16;
+use half::slice::HalfFloatSliceExt;
 use parquet::arrow::ArrowWriter;
 use parquet::basic::{Compression, ZstdLevel};
 use parquet::file::metadata::KeyValue;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use parquet::schema::types::ColumnPath;
 
 use super::error::ShardError;
-use super::metadata::{FORMAT_VERSION, LABEL_KEY, VERSION_KEY};
-use crate::episode::{Episode, Row, Source};
+use super::metadata::{FORMAT_VERSION, LABEL_KEY, SELF_PLAY_VERSION, VERSION_KEY};
+use crate::episode::Episode;
+use crate::row::{Label, Row};
 
 /// This many rows are turned into columns at a time, which bounds the memory that writing takes.
-const ROWS_AT_ONCE: usize = 4096;
+const ROWS_AT_ONCE: usize = 512;
+/// These columns have a number for each point. Their statistics help nobody. Dictionaries of them
+/// save some space, but take longer than it takes to make a record's rows.
+const LONG_LISTS: [&str; 5] =
+    ["planes", "policy", "white_ownership", "taught_ownership", "taught_reply"];
 
 /// The contents of a shard that holds `episodes`.
 pub fn write(episodes: &[Episode]) -> Result<Vec<u8>, ShardError> {
@@ -31,29 +39,37 @@ pub fn write_labelled(episodes: &[Episode], label: &str) -> Result<Vec<u8>, Shar
 }
 
 fn encode(episodes: &[Episode], label: Option<KeyValue>) -> Result<Vec<u8>, ShardError> {
-    if episodes.iter().any(|episode| episode.source != Source::SelfPlay) {
-        return Err(ShardError::Recorded);
-    }
-    let version = KeyValue::new(VERSION_KEY.into(), FORMAT_VERSION.to_string());
-    let properties = WriterProperties::builder()
+    let is_self_play = episodes.iter().all(|episode| episode.teacher().is_none());
+    let number = if is_self_play { SELF_PLAY_VERSION } else { FORMAT_VERSION };
+    let version = KeyValue::new(VERSION_KEY.into(), number.to_string());
+    let mut properties = WriterProperties::builder()
         .set_compression(Compression::ZSTD(ZstdLevel::default()))
         .set_statistics_enabled(EnabledStatistics::Chunk)
-        .set_key_value_metadata(Some([version].into_iter().chain(label).collect()))
-        .build();
-    let mut writer = ArrowWriter::try_new(Vec::new(), columns(&[])?.schema(), Some(properties))?;
+        .set_key_value_metadata(Some([version].into_iter().chain(label).collect()));
+    for column in
+        LONG_LISTS.map(|name| ColumnPath::new([name, "list", "item"].map(String::from).into()))
+    {
+        properties = properties
+            .set_column_statistics_enabled(column.clone(), EnabledStatistics::None)
+            .set_column_dictionary_enabled(column, is_self_play);
+    }
+    let properties = properties.build();
+    let mut writer =
+        ArrowWriter::try_new(Vec::new(), columns(&[], number)?.schema(), Some(properties))?;
     let rows = episodes.iter().flat_map(|game| game.rows.iter().map(move |row| (game, row)));
     for rows in rows.collect::<Vec<_>>().chunks(ROWS_AT_ONCE) {
-        writer.write(&columns(rows)?)?;
+        writer.write(&columns(rows, number)?)?;
     }
     Ok(writer.into_inner()?)
 }
 
-fn columns(rows: &[(&Episode, &Row)]) -> Result<RecordBatch, ShardError> {
+/// The columns that a shard of this `version` has for some `rows`.
+fn columns(rows: &[(&Episode, &Row)], version: u64) -> Result<RecordBatch, ShardError> {
     let build = ColumnBuilder(rows);
     let margins: Float32Array =
         rows.iter().map(|(game, row)| game.outcome.margin(row.to_move)).collect();
     let rows_after: UInt32Array = rows.iter().map(|(_, row)| row.rows_after).collect();
-    let columns: [(&str, ArrayRef); _] = [
+    let mut columns: Vec<(&str, ArrayRef)> = vec![
         ("game", build.numbers::<UInt64Type>(|game, _| game.id)),
         ("generation", build.numbers::<UInt32Type>(|game, _| game.generation)),
         ("move_number", build.numbers::<UInt32Type>(|_, row| row.move_number)),
@@ -69,21 +85,44 @@ fn columns(rows: &[(&Episode, &Row)]) -> Result<RecordBatch, ShardError> {
         ("root_score", build.numbers::<Float32Type>(|_, row| row.root_score)),
         ("planes", build.lists::<UInt32Type>(|_, row| row.planes.to_vec())),
         ("globals", build.lists::<Float32Type>(|_, row| row.globals.to_vec())),
-        (
-            "policy",
-            build.lists::<Float32Type>(|_, row| {
-                row.policy.iter().map(|share| share.to_f32()).collect()
-            }),
-        ),
+        ("policy", build.lists::<Float32Type>(|_, row| widened(&row.policy))),
         ("white_ownership", build.lists::<Int8Type>(|game, _| game.ownership.to_vec())),
         ("rows_after", Arc::new(rows_after)),
     ];
+    if version > SELF_PLAY_VERSION {
+        columns.extend(teaching_columns(&build));
+    }
     let is_nullable = |name| ["margin", "rows_after"].contains(&name);
-    let fields = columns.map(|(name, column)| (name, column, is_nullable(name)));
+    let fields = columns.into_iter().map(|(name, column)| (name, column, is_nullable(name)));
     let batch = RecordBatch::try_from_iter_with_nullable(fields)?;
-    let version = [(VERSION_KEY.to_owned(), FORMAT_VERSION.to_string())];
+    let version = [(VERSION_KEY.to_owned(), version.to_string())];
     let schema = (*batch.schema()).clone().with_metadata(std::collections::HashMap::from(version));
     Ok(batch.with_schema(Arc::new(schema))?)
+}
+
+/// The columns that say where a row's targets are from, and that hold a teacher's.
+fn teaching_columns(build: &ColumnBuilder) -> [(&'static str, ArrayRef); 6] {
+    let labelled = |part: fn(&Label) -> Vec<f32>| {
+        build.lists::<Float32Type>(|_, row| row.label.as_deref().map(part).unwrap_or_default())
+    };
+    [
+        ("source", build.texts(|game, _| game.source.name().into())),
+        ("teacher", build.texts(|game, _| game.teacher.as_deref().unwrap_or_default().into())),
+        (
+            "taught_value",
+            labelled(|Label { value, .. }| vec![value.win, value.loss, value.score, value.lead]),
+        ),
+        (
+            "taught_short_term",
+            labelled(|label| [&label.short_term.values[..], &[label.short_term.score]].concat()),
+        ),
+        ("taught_ownership", labelled(|label| widened(&label.ownership))),
+        ("taught_reply", labelled(|label| widened(&label.reply))),
+    ]
+}
+
+fn widened(numbers: &[f16]) -> Vec<f32> {
+    numbers.to_f32_vec()
 }
 
 /// Makes a column from some rows, each of which comes with its game.

@@ -26,7 +26,7 @@ settings! {
             setting(Shares::default()).table().emptied_by("--size").scheduled(),
         /// The boards by weight at the start of a run, which give way to `sizes`.
         pub first_sizes: Shares<Size> = setting(Shares::default()).table(),
-        /// The rows over which the weights move from `first_sizes` to `sizes`.
+        /// The rows over which self-play's work moves from `first_sizes` to `sizes`.
         ///
         /// They are the run's first rows after `early.rows`, so an old run that is given new boards
         /// is usually past them.
@@ -62,6 +62,13 @@ fn check_handicaps(handicaps: &Value) -> Result<(), Fault> {
     Err(Fault::refused(format_args!("a handicap must be from 0 to {MAX_HANDICAP} stones")))
 }
 
+/// The mean work in a game on these `sizes`, where one on 9x9 takes 1. Both an evaluation's cost and
+/// a game's length grow with the board's area.
+fn mean_cost(sizes: &Shares<Size>) -> f64 {
+    let cost = |size: Size| (size.area() as f64 / Size::NINE.area() as f64).powi(2);
+    sizes.scaled(1.0).map(|(size, share)| share * cost(size)).sum()
+}
+
 impl Mix {
     /// The mix once a run has made so many `rows`, if its own game is on a board of this `size`.
     pub fn after(&self, rows: u64, size: Size) -> Mix {
@@ -71,8 +78,8 @@ impl Mix {
         let progress = rows as f64 / self.shift_rows as f64;
         let own_size = Shares::from_iter([(size, 1.0)]);
         let last_sizes = if self.sizes.is_empty() { &own_size } else { &self.sizes };
-        let fading = self.first_sizes.scaled(1.0 - progress);
-        let rising = last_sizes.scaled(progress);
+        let fading = self.first_sizes.scaled((1.0 - progress) / mean_cost(&self.first_sizes));
+        let rising = last_sizes.scaled(progress / mean_cost(last_sizes));
         Mix { sizes: fading.chain(rising).collect(), ..self.clone() }
     }
 
@@ -118,14 +125,15 @@ mod tests {
     }
 
     #[test]
-    fn small_boards_give_way_in_a_line() {
+    fn the_work_and_not_the_games_moves_to_larger_boards_in_a_line() {
         let mix = Mix {
             first_sizes: [(Size::square(7).unwrap(), 5.0)].into_iter().collect(),
             sizes: [(Size::NINE, 1.0), (Size::NINETEEN, 3.0)].into_iter().collect(),
             shift_rows: 1000,
             ..Mix::default()
         };
-        for (rows, expected) in [(0, [1.0, 0.0]), (400, [0.6, 0.3]), (5000, [0.0, 0.75])] {
+        // A game of the last sizes is 41.4 times the work of one on 7x7.
+        for (rows, expected) in [(0, [1.0, 0.0]), (950, [0.685, 0.236]), (5000, [0.0, 0.75])] {
             let setups = draws(&mix.after(rows, Size::NINE));
             for (side, expected) in [7, 19].into_iter().zip(expected) {
                 let count = setups.iter().filter(|it| it.board.size().width() == side).count();

@@ -97,6 +97,7 @@ impl Plan {
             policy_channels: [0]
                 .into_iter()
                 .chain((first_auxiliary..).take(AUXILIARY_POLICIES))
+                .chain(model.architecture.policy.is_optimistic().then_some(1))
                 .collect(),
             value_norm: packing.norm(value.norm, policy_pooling.norm.end()),
             ownership: packing.conv(&[value.ownership]),

@@ -40,7 +40,7 @@ pub struct HeldOut {
 impl HeldOut {
     /// Tests a `trainer` that has seen so many `samples` on the `games`, unless there are none. The
     /// losses are added up by their `weights`.
-    pub(super) fn measure(
+    pub(super) fn after(
         trainer: &Trainer,
         samples: u64,
         games: &Window,
@@ -50,8 +50,18 @@ impl HeldOut {
         let most = if samples < SHORT_TRAINING_SAMPLES { SHORT_TEST_ROWS } else { usize::MAX };
         let mut unseen: Vec<_> = games.samples().take(most).collect();
         unseen.sort_by_key(Sample::size);
-        let Some(losses) = trainer.measure(&unseen) else { return Ok(None) };
-        let marks = marks(&*device.network(trainer.weights()?), &unseen);
+        HeldOut::of(trainer, &unseen, weights, device)
+    }
+
+    /// The same on some `unseen` samples, of which those on one board are together.
+    pub(super) fn of(
+        trainer: &Trainer,
+        unseen: &[Sample],
+        weights: HeadValues,
+        device: &Device,
+    ) -> Result<Option<HeldOut>, Error> {
+        let Some(losses) = trainer.measure(unseen) else { return Ok(None) };
+        let marks = marks(&*device.network(trainer.weights()?), unseen);
         let mean =
             |part: fn(&Mark) -> f64| marks.iter().map(part).sum::<f64>() / marks.len() as f64;
         Ok(Some(HeldOut {

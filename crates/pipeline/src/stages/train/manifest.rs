@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use kosumi_runs::document::{self, Document};
-use kosumi_runs::layout::{NETS, TRAINING, TRAINING_VERSION, unused_number};
+use kosumi_runs::layout::{BEST_NETS, METRICS, NETS, TRAINING, TRAINING_VERSION, unused_number};
 use kosumi_store::Store;
 use kosumi_trainer::{HeadValues, Trainer};
 use serde::{Deserialize, Serialize};
@@ -17,14 +17,21 @@ pub(super) struct Recipe {
     pub from: Option<String>,
     /// The changes to the default settings, as `KEY=VALUE` words.
     pub settings: String,
+    #[serde(default)]
+    pub weights: Vec<f64>,
+    /// A text that changes with the filter, if there is one.
+    pub filter: Option<String>,
+    #[serde(default)]
+    pub validation: Vec<String>,
+    pub teacher: Option<String>,
 }
 
 /// The last training that a folder has had.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct TrainingManifest {
     format_version: u64,
-    /// The number of the net's file under `nets/`.
-    net: u32,
+    /// The number of the training's files, such as its net's under `nets/`.
+    pub net: u32,
     pub finished: bool,
     pub seed: u64,
     pub recipe: Recipe,
@@ -52,7 +59,7 @@ impl TrainingManifest {
         first_losses: HeadValues,
     ) -> Result<TrainingManifest, Error> {
         let last = TrainingManifest::read(store)?.map_or(0, |last| last.net);
-        let net = unused_number(store, &[NETS], last)?;
+        let net = unused_number(store, &[NETS, BEST_NETS, METRICS], last)?;
         Ok(TrainingManifest {
             format_version: TrainingManifest::VERSION,
             net,

@@ -1,0 +1,170 @@
+//! Games of any kind into shuffled shards of rows.
+
+use std::path::PathBuf;
+
+use kosumi_data::{Collection, DataCounts, Entry, Filter, Teacher};
+use kosumi_replay::{Episode, shard};
+use kosumi_runs::layout::ROWS;
+use kosumi_store::Store;
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::folder::output_store;
+use crate::context::Context;
+use crate::error::Error;
+use crate::event::Event;
+use crate::teacher::load_teacher;
+
+/// A shard has about this many rows. Each thread holds one in memory.
+const SHARD_ROWS: u64 = 20_000;
+/// A teacher labels about this many rows between two looks at whether to stop.
+const TAUGHT_AT_ONCE: u64 = 500;
+
+/// What to turn into rows.
+#[derive(Clone, Debug)]
+pub struct Conversion {
+    /// Records and rows of any kind, and archives and folders of them.
+    pub data: Vec<PathBuf>,
+    /// Which of their games are wanted.
+    pub filter: Filter,
+    /// The folder that gets `rows/`.
+    pub out: PathBuf,
+    /// The model whose opinions become the targets, if any.
+    pub teacher: Option<String>,
+    /// The visits with which that model searches each position.
+    pub visits: u32,
+}
+
+/// What a conversion did. It serialises to the result of `kosumi rows --json`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Converted {
+    /// What the files held. Its games and rows are those that were written.
+    #[serde(flatten)]
+    pub data: DataCounts,
+    /// The number of shards that were written.
+    pub files: u32,
+    /// Whether all the games were written.
+    pub finished: bool,
+}
+
+impl Conversion {
+    /// Writes the rows, or those that are made before the `context` is cancelled.
+    pub fn work(&self, context: &Context) -> Result<Converted, Error> {
+        context.install(|| self.convert(context))
+    }
+
+    fn convert(&self, context: &Context) -> Result<Converted, Error> {
+        let store = output_store(&self.out)?;
+        self.check_has_no_rows(&store)?;
+        let teacher = self.teacher.as_ref().map(|name| load_teacher(name, self.visits, context));
+        let teacher = teacher.transpose()?;
+        let mut collection = context
+            .observe(|observer| Collection::read(&self.data, &self.filter, SHARD_ROWS, observer))?;
+        let _lease = store.lease()?;
+        self.check_has_no_rows(&store)?;
+
+        let mut writer = Writer { store, teacher, context, done: Converted::default() };
+        writer.done.data = collection.left_out;
+        let parts = collection.parts();
+        for index in (0..parts).take_while(|_| !context.is_cancelled()) {
+            let part = collection.part(index)?;
+            writer.done.data += DataCounts { games: 0, rows: 0, ..part.counts };
+            let rows_before = writer.done.data.rows;
+            let share_done = |rows: u64| {
+                let within = (rows - rows_before) as f64 / part.counts.rows.max(1) as f64;
+                (index as f64 + within) / parts as f64
+            };
+            writer.write(part.entries, &share_done)?;
+        }
+        let done = Converted { finished: !context.is_cancelled(), ..writer.done };
+        if done.finished && done.files == 0 {
+            return Err(Error::no_games(&self.data, done.data));
+        }
+        Ok(done)
+    }
+
+    fn check_has_no_rows(&self, store: &Store) -> Result<(), Error> {
+        if ROWS.generations(store)?.is_empty() {
+            return Ok(());
+        }
+        Err(Error::file(
+            &self.out,
+            "it has rows already, which these might repeat; choose another folder",
+        ))
+    }
+}
+
+struct Writer<'a> {
+    store: Store,
+    teacher: Option<Teacher>,
+    context: &'a Context<'a>,
+    done: Converted,
+}
+
+impl Writer<'_> {
+    /// Writes the `entries`, a shard on each thread at a time. `share_done` says how much of the
+    /// whole work so many rows are.
+    fn write(&mut self, entries: Vec<Entry>, share_done: &dyn Fn(u64) -> f64) -> Result<(), Error> {
+        let context = self.context;
+        let mut shards = in_groups(entries, SHARD_ROWS, Entry::rows).into_iter().peekable();
+        // A teacher spreads its own work over the threads.
+        let at_once = if self.teacher.is_some() { 1 } else { context.threads() };
+        while shards.peek().is_some() && !context.is_cancelled() {
+            let some: Vec<_> = shards.by_ref().take(at_once).collect();
+            let expand =
+                |entries: Vec<Entry>| entries.into_par_iter().map(Entry::into_episode).collect();
+            let mut some: Vec<Vec<Episode>> = some.into_par_iter().map(expand).collect();
+            for episodes in &mut some {
+                self.teach(episodes, share_done)?;
+            }
+            some.retain(|episodes| !episodes.is_empty());
+            let encoded: Vec<_> = some.par_iter().map(|episodes| shard::write(episodes)).collect();
+            for (episodes, bytes) in some.iter().zip(encoded) {
+                let name = ROWS.name(self.done.files + 1);
+                self.store.put(
+                    &name,
+                    &bytes.map_err(|cause| Error::file(self.store.path(&name), cause))?,
+                )?;
+                self.done.files += 1;
+                self.done.data.games += episodes.len() as u64;
+                self.done.data.rows += crate::games::count_rows(episodes);
+            }
+            let rows = self.done.data.rows;
+            context.emit(Event::Rows { rows, done: share_done(rows) });
+        }
+        Ok(())
+    }
+
+    /// Has the teacher, if there is one, label the `episodes`. After a stop, the rest are dropped.
+    fn teach(
+        &self,
+        episodes: &mut Vec<Episode>,
+        share_done: &dyn Fn(u64) -> f64,
+    ) -> Result<(), Error> {
+        let Some(teacher) = &self.teacher else { return Ok(()) };
+        let mut rows = self.done.data.rows;
+        let groups = in_groups(std::mem::take(episodes), TAUGHT_AT_ONCE, |game| game.rows() as u64);
+        for mut group in groups.into_iter().take_while(|_| !self.context.is_cancelled()) {
+            teacher.teach(&mut group)?;
+            rows += crate::games::count_rows(&group);
+            self.context.emit(Event::Rows { rows, done: share_done(rows) });
+            episodes.append(&mut group);
+        }
+        Ok(())
+    }
+}
+
+/// The `games` in order, in groups that each end once they have the `wanted` rows.
+fn in_groups<G>(games: Vec<G>, wanted: u64, rows: impl Fn(&G) -> u64) -> Vec<Vec<G>> {
+    let mut groups: Vec<Vec<G>> = Vec::new();
+    let mut last_rows = wanted;
+    for game in games {
+        if last_rows >= wanted {
+            groups.push(Vec::new());
+            last_rows = 0;
+        }
+        last_rows += rows(&game);
+        groups.last_mut().expect("there is a group").push(game);
+    }
+    groups
+}

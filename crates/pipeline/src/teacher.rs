@@ -1,0 +1,19 @@
+//! A model as a teacher.
+
+use std::path::Path;
+
+use kosumi_data::{Judge, Teacher};
+use kosumi_models::Model;
+
+use crate::context::Context;
+use crate::error::Error;
+
+/// Loads the model of this `name` as a teacher that searches with so many `visits`.
+pub(crate) fn load_teacher(name: &str, visits: u32, context: &Context) -> Result<Teacher, Error> {
+    let model = Model::load(name, 0)?;
+    // A student's file may be published, so it is not told of the folders above its teacher.
+    let file = Path::new(name).file_name().map_or(name.into(), |file| file.to_string_lossy());
+    let known_as = model.trained_on().name.unwrap_or(file.into());
+    let credit = format!("{known_as} ({:08x})", model.checksum());
+    Ok(Teacher::new(&credit, Judge::new(model.network(context.device()), visits)))
+}
