@@ -158,7 +158,8 @@ fn a_strong_net_beats_gnu_go_which_leaves_dead_stones_on_the_board() {
 #[test]
 fn each_player_can_have_its_own_search() {
     let folder = Folder::new();
-    folder.run("run", "--generations 12");
+    // A gate of eight games may keep the untrained net, whose values only mislead a search.
+    folder.run("run", "--generations 12 --set gate.mode=off");
     let [deep, shallow] = [48, 1].map(|visits| folder.path(&format!("run,visits={visits}")));
     let mut command = typed("eval --size 5 --komi 20 --games 100 --seed 1 --json");
     let result: serde_json::Value =

@@ -70,7 +70,7 @@ fn a_larger_net_that_fails_at_equal_time_trains_on_even_past_damage() {
 #[test]
 fn a_run_passes_its_strength_to_another_board_and_to_a_student() {
     let folder = Folder::new();
-    folder.run("five", "--generations 24");
+    folder.run("five", "--generations 24 --set gate.mode=off");
     let five = folder.path("five");
     let untrained = folder.path("five@0");
     folder.run("six", &format!("--from {five} --size 6 --generations 2"));
