@@ -2,7 +2,7 @@
 """Measures Kosumi and its peers in turn, on the same nets, boards and cores, and prints the ratios.
 
 Each peer first tries its settings, and keeps the best. Run it on a quiet machine, after
-`cargo build --release` and `scripts/install-peers.sh --torch`. It takes about twenty minutes.
+`cargo build --release` and `scripts/install-peers.sh`. It takes about twenty minutes.
 The group long-run takes a quarter of an hour more, and is measured only if it is named.
 With --device it needs only a Python that has PyTorch, and must be run by that Python.
 """

@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
 # Installs the programs that Kosumi is tested and measured against, into one folder:
 #
-#   bin/gnugo  bin/katago  bin/chromium  bin/python (with pyarrow, pandas, Polars, DuckDB, onnxruntime, TensorBoard and KaTrain)
-#   bin/node (with Sabaki's GTP controller)  bin/ruff  bin/mypy  bin/tsc  bin/shellcheck
+#   bin/gnugo  bin/katago  bin/chromium  bin/node (with Sabaki's GTP controller)
+#   bin/python (with pyarrow, pandas, Polars, DuckDB, onnxruntime, TensorBoard, KaTrain, PyTorch, PettingZoo, Playwright and pytest)
+#   bin/maturin  bin/ruff  bin/mypy  bin/tsc  bin/oxlint  bin/shellcheck
 #   bin/weed (SeaweedFS)  bin/munged  bin/slurmctld  bin/slurmd, and the commands of Slurm
 #   nets/b6c96.bin.gz  nets/b6c96.txt.gz  nets/b10c128.bin.gz  nets/b28c512.bin.gz
 #
-# Usage: scripts/install-peers.sh [--torch]     --torch adds PyTorch, for scripts/compare.py
+# Usage: scripts/install-peers.sh
 # The folder is $KOSUMI_PEERS, or else .peers. It needs micromamba, and apt-get or else the Debian packages below.
 set -euo pipefail
 
@@ -56,14 +57,14 @@ ln -sf ../katago/var/katago/weights/kata1-b28c512nbt-s8209287936-d4596492266.bin
 conda_env seaweedfs seaweedfs=4.18
 ln -sf ../seaweedfs/bin/weed "$peers/bin/weed"
 
-packages=(python=3.12 pip pyarrow onnxruntime ruff mypy shellcheck nodejs)
-[ "${1:-}" != --torch ] || packages+=(pytorch-cpu)
-conda_env python "${packages[@]}"
+conda_env python python=3.12 pip pyarrow onnxruntime pytorch-cpu ruff mypy shellcheck nodejs
 "$peers/python/bin/python" -m pip install -q --root-user-action ignore katrain==1.20.0 tensorboard==2.20.0 "setuptools<81" \
-    pandas polars duckdb
-PATH=$peers/python/bin:$PATH npm install --silent --prefix "$peers" @sabaki/gtp@3.0.0 typescript@5.9.2
-ln -sf ../node_modules/.bin/tsc "$peers/bin/tsc"
-for tool in python node ruff mypy shellcheck; do
+    pandas polars duckdb maturin pytest safetensors pettingzoo playwright psutil
+PATH=$peers/python/bin:$PATH npm install --silent --prefix "$peers" @sabaki/gtp@3.0.0 typescript@5.9.2 oxlint@1.30.0
+for tool in tsc oxlint; do
+    ln -sf "../node_modules/.bin/$tool" "$peers/bin/$tool"
+done
+for tool in python node maturin ruff mypy shellcheck; do
     ln -sf "../python/bin/$tool" "$peers/bin/$tool"
 done
 

@@ -12,7 +12,8 @@ fn the_last_net_clearly_beats_the_first_under_area_and_territory_rules() {
     for rules in ["chinese", "japanese"] {
         let folder = Folder::new();
         // A gate of so few games fails good nets by chance, so self-play does not follow it.
-        let flags = format!("--generations 24 --set game.rules={rules} --set gate.rollback_after=1000");
+        let flags =
+            format!("--generations 24 --set game.rules={rules} --set gate.rollback_after=1000");
         let status = folder.run("run", &flags);
         assert_eq!(status, json(words!["status", folder.path("run")]));
         let last = folder.path("run@latest");

@@ -19,9 +19,14 @@ fn linked_by(package: &str) -> Vec<String> {
 fn loading_a_net_or_reading_a_run_links_neither_burn_nor_parquet() {
     let is_heavy = |name: &String| name.starts_with("burn") || name == "parquet";
     assert!(linked_by("kosumi-pipeline").iter().any(is_heavy), "the check can fail");
-    for package in
-        ["kosumi-runs", "kosumi-models", "kosumi-report", "kosumi-evaluator", "kosumi-engine"]
-    {
+    for package in [
+        "kosumi-runs",
+        "kosumi-models",
+        "kosumi-report",
+        "kosumi-evaluator",
+        "kosumi-engine",
+        "kosumi-web",
+    ] {
         let heavy: Vec<_> = linked_by(package).into_iter().filter(is_heavy).collect();
         assert!(heavy.is_empty(), "{package} links {heavy:?}");
     }

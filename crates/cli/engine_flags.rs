@@ -109,10 +109,10 @@ impl FromArgMatches for SettingFlags {
     }
 }
 
-/// The command line, with two dashes where KataGo's spelling has one.
-pub fn arguments() -> impl Iterator<Item = OsString> {
-    std::env::args_os().map(|word| match word.to_str() {
+/// A `word` of the command line, with two dashes where KataGo's spelling has one.
+pub fn respell(word: OsString) -> OsString {
+    match word.to_str() {
         Some(flag) if ONE_DASH_FLAGS.contains(&flag) => format!("-{flag}").into(),
         _ => word,
-    })
+    }
 }

@@ -30,6 +30,15 @@ pub const CONFIG: &str = "Examples:
   kosumi config --minutes 480 > mine.toml
   kosumi config runs/001/config.toml";
 
+pub const SERVE: &str = "Examples:
+  kosumi serve
+  kosumi serve runs/001 --port 9000 --no-open
+  kosumi serve experiments --host 0.0.0.0";
+
+pub const REVIEW: &str = "Examples:
+  kosumi review game.sgf --out reviewed.sgf
+  kosumi review my-games --out review.html --model net.bin.gz --visits 50";
+
 pub const PLAY: &str = "Examples:
   kosumi play
   kosumi play --model runs/001 --handicap 2";
@@ -93,6 +102,7 @@ pub const COMPLETIONS: &str = "Examples:
   kosumi completions fish > ~/.config/fish/completions/kosumi.fish";
 
 /// What a MODEL is, for the commands that take one.
+/// What a MODEL is, as the help of several commands says.
 pub const MODELS: &str = "A MODEL is a run's folder (its best net; DIR@latest and DIR@12 name \
     others), a checkpoint, a weights file of Kosumi's or KataGo's, random:4x48, or builtin, which \
     is builtin:9x9 on boards that fit in 9x9 and builtin:general on others.";

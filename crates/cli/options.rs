@@ -1,29 +1,18 @@
 //! Flags that several commands share.
 
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use clap::{Args, value_parser};
 use kosumi_models::{Model, PlayerSpec};
 use kosumi_net::{Kernel, Network};
-use kosumi_pipeline::{Config, Context, Device, Event, Overrides};
+use kosumi_pipeline::{Config, Context, Device, Error, Event, Overrides, SettingError};
 use kosumi_player::Limit;
 use kosumi_rules::{Komi, Rules, Setup, Size};
 
 use crate::terminal::{cancel_on_signal, quoted, say};
-
-pub const DEFAULT_PRESET: &str = include_str!("../../configs/9x9.toml");
-const PRESETS: [(&str, &str); 7] = [
-    ("9x9", DEFAULT_PRESET),
-    ("13x13", include_str!("../../configs/13x13.toml")),
-    ("19x19", include_str!("../../configs/19x19.toml")),
-    ("general", include_str!("../../configs/general.toml")),
-    ("gpu", include_str!("../../configs/gpu.toml")),
-    ("alphazero", include_str!("../../configs/alphazero.toml")),
-    ("smoke", include_str!("../../configs/smoke.toml")),
-];
 
 /// The most minutes or seconds that a flag may give.
 const MAX_POSITIVE: f64 = 1e7;
@@ -78,11 +67,6 @@ impl Shared {
         Ok(rayon::ThreadPoolBuilder::new()
             .num_threads(self.threads.unwrap_or(0).into())
             .build_global()?)
-    }
-
-    /// The seed folded to 32 bits, to fit a config file, whose integers are not as wide.
-    fn short_seed(&self) -> Option<u32> {
-        self.seed.map(|seed| (seed ^ (seed >> 32)) as u32)
     }
 
     pub fn seed(&self) -> u64 {
@@ -163,7 +147,7 @@ pub struct PositionFlags {
 }
 
 impl PositionFlags {
-    pub fn add_to(&self, overrides: &mut Overrides) -> Result<(), kosumi_pipeline::Error> {
+    pub fn add_to(&self, overrides: &mut Overrides) -> Result<(), Error> {
         overrides.set_by_flag("--positions", "positions.folder", self.positions.as_ref())?;
         overrides.set_by_flag("--positions-after", "positions.moves", self.positions_after)?;
         overrides.set_by_flag("--positions-share", "positions.selfplay_share", self.positions_share)
@@ -195,7 +179,7 @@ impl SettingFlags {
         overrides.set_by_flag("--rules", "game.rules", game.rules)?;
         overrides.set_by_flag("--komi", "game.komi", game.komi)?;
         overrides.set_by_flag("--handicap", "game.handicap", game.handicap)?;
-        overrides.set_by_flag("--seed", "run.seed", shared.short_seed())?;
+        overrides.set_seed("--seed", shared.seed)?;
         self.set.iter().try_for_each(|setting| overrides.set(setting))?;
         Ok(overrides)
     }
@@ -215,22 +199,17 @@ impl SettingFlags {
 
 /// Adds the preset of this `name`, or else the file.
 pub fn add_preset(overrides: &mut Overrides, name: &str) -> anyhow::Result<()> {
-    match PRESETS.iter().find(|(preset, _)| *preset == name) {
-        Some((_, text)) => Ok(overrides.add_toml(&format!("preset {name}"), text)?),
-        None if Path::new(name).is_dir() => {
+    match overrides.add_preset(name) {
+        Err(Error::Setting(mistake @ SettingError::FolderAsPreset(_))) => {
             let advice = format!("to go on with a run, write `kosumi run --dir {}`", quoted(name));
-            Err(Usage(format!("`{name}` is a folder, not a preset or a file; {advice}")).into())
+            Err(Usage(format!("{mistake}; {advice}")).into())
         }
-        None if Path::new(name).exists() => Ok(overrides.add_file(Path::new(name))?),
-        None => {
-            let known = PRESETS.map(|(preset, _)| preset).join(", ");
-            Err(Usage(format!("`{name}` is neither a preset ({known}) nor a file")).into())
-        }
+        added => Ok(added?),
     }
 }
 
 /// Parses the `names` of players. A mistake in one is wrong usage.
-pub fn players(names: &[String]) -> Result<Vec<PlayerSpec>, kosumi_pipeline::Error> {
+pub fn players(names: &[String]) -> Result<Vec<PlayerSpec>, Error> {
     names.iter().map(|name| Ok(PlayerSpec::parse(name)?)).collect()
 }
 

@@ -4,11 +4,9 @@ use std::path::Path;
 use std::{env, fs};
 
 use clap::builder::StyledStr;
-use clap::{Arg, Command, CommandFactory};
+use clap::{Arg, Command};
 use kosumi_engine::EngineSettings;
 use kosumi_pipeline::Config;
-
-use crate::{Cli, help};
 
 /// If this environment variable is set, the test writes the files before it compares them.
 const REGENERATE: &str = "KOSUMI_REGENERATE";
@@ -48,11 +46,11 @@ fn settings_page() -> String {
 /// The manual's page on commands. It is made from clap's definitions and not from `--help`, whose
 /// lines wrap to the terminal.
 fn commands_page() -> String {
-    let mut kosumi = Cli::command().disable_help_subcommand(true);
+    let mut kosumi = kosumi::command().disable_help_subcommand(true);
     kosumi.build();
     let commands = descendants(&kosumi);
 
-    let mut page = format!("{INTRODUCTION}\n{}\n\n| Command | Does |\n|---|---|\n", help::MODELS);
+    let mut page = format!("{INTRODUCTION}\n{}\n\n| Command | Does |\n|---|---|\n", kosumi::MODELS);
     for command in &commands {
         let name = full_name(command);
         let anchor = name.replace(' ', "-");
@@ -93,7 +91,7 @@ fn command_section(command: &Command) -> String {
     section += &argument_table(command.get_arguments().filter(is_own));
     if let Some(after_help) = command.get_after_help() {
         // The top of the page says once what a MODEL is.
-        let examples = after_help.to_string().replace(help::MODELS, "");
+        let examples = after_help.to_string().replace(kosumi::MODELS, "");
         section += &format!("\n```text\n{}\n```\n", examples.trim());
     }
     section

@@ -1,6 +1,6 @@
 //! `kosumi completions`.
 
-use clap::{Args, CommandFactory};
+use clap::Args;
 use clap_complete::Shell;
 
 use crate::terminal::say;
@@ -14,7 +14,7 @@ pub struct Completions {
 impl Completions {
     pub fn run(self) -> anyhow::Result<()> {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut crate::Cli::command(), "kosumi", &mut script);
+        clap_complete::generate(self.shell, &mut crate::command(), "kosumi", &mut script);
         say(String::from_utf8_lossy(&script).trim_end())
     }
 }

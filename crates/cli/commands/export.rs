@@ -32,7 +32,8 @@ enum Format {
 
 impl Export {
     pub fn run(self, shared: &Shared) -> anyhow::Result<()> {
-        let exported = export(&self.model, shared.seed(), self.format()?, &self.out)?;
+        let format = self.format()?;
+        let exported = export(shared.model(&self.model)?, format, &self.out)?;
         let text =
             format!("{}: a {} net of {} weights", exported.file, exported.net, exported.parameters);
         shared.report(json!(exported), text)

@@ -9,9 +9,11 @@ mod export;
 mod features;
 mod play;
 mod report;
+mod review;
 mod rows;
 mod run;
 mod selfplay;
+mod serve;
 mod sgf;
 mod status;
 mod sweep;
@@ -43,6 +45,12 @@ pub enum Command {
     /// Print every setting with its meaning, as a run with these presets would have it
     #[command(after_help = help::CONFIG)]
     Config(run::Start),
+    /// Play, analyse and watch runs in a browser
+    #[command(after_help = help::SERVE)]
+    Serve(serve::Serve),
+    /// Find the mistakes in your games
+    #[command(after_help = help::with_models(help::REVIEW))]
+    Review(review::ReviewGames),
     /// Play a game against a network, in the terminal
     #[command(after_help = help::with_models(help::PLAY))]
     Play(play::Play),
@@ -104,6 +112,8 @@ impl Command {
             Command::Status(command) => command.run(shared),
             Command::Report(command) => command.run(shared),
             Command::Config(choices) => config::print(&choices, shared),
+            Command::Serve(command) => command.run(shared),
+            Command::Review(command) => command.run(shared),
             Command::Play(command) => command.run(shared),
             Command::Gtp(flags) => engine::gtp(flags, shared),
             Command::Analysis(flags) => engine::analysis(flags, shared),

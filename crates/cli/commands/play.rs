@@ -4,10 +4,10 @@ use std::io::{BufReader, IsTerminal, Write, stderr, stdin, stdout};
 use std::path::PathBuf;
 
 use clap::Args;
-use kosumi_engine::{Console, EngineOptions};
+use kosumi_engine::{Console, EngineOptions, Sitting};
 use kosumi_models::built_in;
 use kosumi_player::{Level, Player};
-use kosumi_rules::{ByColor, Color, Count, Game, Komi, Size};
+use kosumi_rules::{ByColor, Color, Count, Game, Size};
 use kosumi_runs::Output;
 use kosumi_sgf::Tree;
 use serde_json::json;
@@ -44,10 +44,9 @@ fn color(name: &str) -> Result<Color, FlagError> {
 impl Play {
     pub fn run(self, shared: &Shared) -> anyhow::Result<()> {
         let mut options = EngineOptions::new(self.game.setup(Size::NINE)?);
-        // A handicap of one is the first move, with no komi to pay for it.
-        if self.game.handicap > Some(0) && self.game.komi.is_none() {
-            options.setup.komi = Komi::nearest(0.5);
-        }
+        let handicap = self.game.handicap.unwrap_or(0).into();
+        let komi = self.game.komi.or(Sitting::komi_for(handicap));
+        options.setup.komi = komi.unwrap_or(options.setup.komi);
         let model = shared.model(&self.model)?;
         options.limit = self.thinking.given();
         options.resigns = !self.no_resign;

@@ -4,14 +4,12 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::{Args, value_parser};
-use kosumi_pipeline::stages::SelfPlayBudget;
+use kosumi_pipeline::stages::{SelfPlayBudget, SelfPlayer};
 use kosumi_pipeline::{Config, Event, Totals, stages};
 use serde_json::json;
 
 use crate::options::{GameFlags, PositionFlags, SettingFlags, Shared, count, positive};
 use crate::progress::{self, SHARE_STEPS};
-
-const DEFAULT_GAMES: u64 = 100;
 
 #[derive(Args)]
 pub struct Selfplay {
@@ -54,20 +52,19 @@ impl Selfplay {
         self.positions.add_to(&mut overrides)?;
         let config = overrides.apply(&Config::default())?.at(0);
         let model = shared.model(&self.model)?;
-        let mut budget = SelfPlayBudget {
+        let budget = SelfPlayBudget {
             games: self.games.map(u64::from),
             rows: self.rows,
             evaluations: self.evaluations,
             seconds: self.minutes.map(|minutes| 60.0 * minutes),
         };
-        if budget == SelfPlayBudget::default() {
-            budget.games = Some(DEFAULT_GAMES);
-        }
+
         let bar = progress::bar(SHARE_STEPS);
         let listener = |event: Event| progress::show(&bar, event);
         let began = Instant::now();
-        let made =
-            stages::selfplay(model, &config, budget, &self.out, &shared.context(&listener)?)?;
+        let context = shared.context(&listener)?;
+        let player = SelfPlayer::of_model(model, &config, &context);
+        let made = stages::selfplay(player, &config, budget, &self.out, &context)?;
         bar.finish_and_clear();
 
         let seconds = began.elapsed().as_secs_f64();

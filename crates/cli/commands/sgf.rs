@@ -59,6 +59,12 @@ pub struct RecordFlags {
 impl RecordFlags {
     /// The whole game in a `record`, which messages call `place`.
     pub fn game(&self, mut record: Record, place: &str) -> anyhow::Result<Game> {
+        let rules = self.settle(&mut record, place);
+        record.game(usize::MAX, rules).context(place.to_owned())
+    }
+
+    /// Gives a `record` the komi of these flags, and returns the rules that it is judged by.
+    pub fn settle(&self, record: &mut Record, place: &str) -> Rules {
         let rules = self.rules.or(record.rules());
         if let (None, Some(name)) = (rules, &record.rules_name) {
             note(format_args!(
@@ -66,7 +72,7 @@ impl RecordFlags {
             ));
         }
         record.komi = self.komi.map(f64::from).or(record.komi);
-        record.game(usize::MAX, rules.unwrap_or(Rules::JAPANESE)).context(place.to_owned())
+        rules.unwrap_or(Rules::JAPANESE)
     }
 }
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use kosumi_archive::{Member, Unpacker, has_suffix, is_archive};
 use kosumi_runs::FileError;
-use kosumi_sgf::{MAX_FILE_BYTES, Record, is_record};
+use kosumi_sgf::{MAX_FILE_BYTES, Record, SgfError, Tree, is_record};
 use percent_encoding::percent_decode_str;
 
 use crate::files::{Observer, files_in, unpack};
@@ -146,12 +146,32 @@ pub(crate) fn may_hold_records(file: &Path, place: &Path) -> bool {
 pub fn for_each_record(
     place: &Path,
     observer: Observer,
-    mut visit: impl FnMut(&str, Record) -> Result<(), FileError>,
+    visit: impl FnMut(&str, Record) -> Result<(), FileError>,
+) -> Result<(), FileError> {
+    for_each_game(place, observer, kosumi_sgf::read_each, visit)
+}
+
+/// As [`for_each_record`], with each record's variations and comments.
+pub fn for_each_tree(
+    place: &Path,
+    observer: Observer,
+    mut visit: impl FnMut(&str, Tree, Record) -> Result<(), FileError>,
+) -> Result<(), FileError> {
+    let visit = |place: &str, (tree, record)| visit(place, tree, record);
+    for_each_game(place, observer, kosumi_sgf::read_each_tree, visit)
+}
+
+/// Has `visit` hear of each game that `read` finds in the files of records at a `place`.
+fn for_each_game<T>(
+    place: &Path,
+    observer: Observer,
+    read: impl Fn(&Path, &[u8]) -> Vec<Result<T, SgfError>>,
+    mut visit: impl FnMut(&str, T) -> Result<(), FileError>,
 ) -> Result<(), FileError> {
     let mut files = files_in(place, observer)?;
     files.retain(|file| may_hold_records(file, place));
     for_each_file_of_records(&files, observer, |name, bytes| {
-        for (record, number) in kosumi_sgf::read_each(name, bytes).into_iter().zip(1..) {
+        for (record, number) in read(name, bytes).into_iter().zip(1..) {
             match record {
                 Ok(record) => visit(&format!("{}: game {number}", name.display()), record)?,
                 Err(unreadable) => observer.left_out(unreadable),

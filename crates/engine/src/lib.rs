@@ -1,5 +1,6 @@
 //! A network's front ends: an [`Engine`] for the Go Text Protocol, an [`Analyst`] for JSON queries,
 //! and a [`Console`] for a person. `docs/gtp.md` and `docs/analysis.md` list what they understand.
+//! A [`Sitting`] is a game against a person with no front end, and a [`Reviewer`] goes through a record.
 //!
 //! ```
 //! use kosumi_engine::{Engine, EngineOptions};
@@ -29,8 +30,10 @@ mod notation;
 mod options;
 mod parameters;
 mod perspective;
+mod review;
 mod scoring;
 mod settings;
+mod sitting;
 
 pub use config::EngineConfig;
 pub use config::error::ConfigError;
@@ -40,5 +43,7 @@ pub use json::Analyst;
 pub use options::{EngineOptions, Note};
 pub use parameters::ParameterError;
 pub use perspective::{Perspective, PerspectiveError};
+pub use review::{Outlook, Performance, Review, ReviewError, ReviewedMove, Reviewer};
 pub use scoring::{RecordSummary, ScoredRecord};
 pub use settings::EngineSettings;
+pub use sitting::{Sitting, commentary};

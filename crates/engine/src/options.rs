@@ -173,8 +173,8 @@ impl EngineOptions {
         request
     }
 
-    /// Like [`EngineOptions::request`], but for a search whose figures are shown.
-    pub(crate) fn detailed_request(&self, mover: Color) -> Request {
+    /// The request for a search for the `mover` whose figures are shown. It has no limit yet.
+    pub fn detailed_request(&self, mover: Color) -> Request {
         let mut request = self.request(mover);
         request.detailed = true;
         request.scope.resumes = true;

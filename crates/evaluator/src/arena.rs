@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard};
 
-use kosumi_player::{Abandon, Agent, Positions};
+use kosumi_player::{Abandon, Agent, GAMES_ON_A_DEVICE, Positions};
 use kosumi_rules::{ByColor, Color, Setup};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
@@ -12,10 +12,6 @@ use rand::{RngExt, SeedableRng};
 use crate::contestant::{Contestant, ContestantError};
 use crate::game::{self, GameReport};
 use crate::score::Score;
-
-/// So many games are played at once on a device. Each asks for a position or two at a time, so it
-/// takes many to fill a batch.
-const GAMES_ON_A_DEVICE: usize = 64;
 
 /// The terms of a match.
 #[derive(Clone, Debug)]
@@ -40,6 +36,36 @@ pub struct Match {
     pub score: Score,
     /// The games and forfeits that the score counts, in the order they began.
     pub games: Vec<GameReport>,
+}
+
+/// Whose the cores are that a match is played on.
+enum Cores<F> {
+    Ours,
+    /// Other work wants them too, and this function claims one.
+    Shared(F),
+}
+
+impl Cores<fn()> {
+    const ALL_OURS: Self = Cores::Ours;
+}
+
+impl<Claim, F: Fn() -> Claim> Cores<F> {
+    fn claim(&self) -> Option<Claim> {
+        match self {
+            Cores::Ours => None,
+            Cores::Shared(claim_core) => Some(claim_core()),
+        }
+    }
+
+    /// Whether the `contestants` should play many more games at once than there are cores, so that a
+    /// device gets full batches.
+    fn allow_a_crowd(&self, contestants: [&Contestant; 2]) -> bool {
+        let [first, second] = contestants.map(Contestant::waits_on_device);
+        match self {
+            Cores::Ours => (first || second) && contestants.iter().all(|one| one.bears_a_crowd()),
+            Cores::Shared(_) => first && second,
+        }
+    }
 }
 
 /// What the threads of a match share.
@@ -83,7 +109,7 @@ impl Arena {
         abandon: Abandon,
         goes_on: impl Fn(&Score) -> bool + Sync,
     ) -> Result<Match, ContestantError> {
-        self.play_sharing(contestants, abandon, || (), goes_on)
+        self.play_and_keep(contestants, abandon, Cores::ALL_OURS, goes_on)
     }
 
     /// Plays like [`Arena::play_until`], on cores that other work wants too. Each thread calls
@@ -96,9 +122,19 @@ impl Arena {
         claim_core: impl Fn() -> Claim + Sync,
         goes_on: impl Fn(&Score) -> bool + Sync,
     ) -> Result<Match, ContestantError> {
+        self.play_and_keep(contestants, abandon, Cores::Shared(claim_core), goes_on)
+    }
+
+    fn play_and_keep<Claim>(
+        &self,
+        contestants: [&Contestant; 2],
+        abandon: Abandon,
+        cores: Cores<impl Fn() -> Claim + Sync>,
+        goes_on: impl Fn(&Score) -> bool + Sync,
+    ) -> Result<Match, ContestantError> {
         let games = Mutex::new(Vec::new());
         let start = Score::default();
-        let score = self.play_pairs(contestants, start, abandon, claim_core, |score, pair| {
+        let score = self.play_pairs(contestants, start, abandon, cores, |score, pair| {
             lock(&games).extend_from_slice(pair);
             goes_on(score)
         })?;
@@ -115,7 +151,7 @@ impl Arena {
         abandon: Abandon,
         goes_on: impl Fn(&Score, &[GameReport]) -> bool + Sync,
     ) -> Result<Score, ContestantError> {
-        self.play_pairs(contestants, score, abandon, || (), goes_on)
+        self.play_pairs(contestants, score, abandon, Cores::ALL_OURS, goes_on)
     }
 
     fn play_pairs<Claim>(
@@ -123,7 +159,7 @@ impl Arena {
         contestants: [&Contestant; 2],
         score: Score,
         abandon: Abandon,
-        claim_core: impl Fn() -> Claim + Sync,
+        cores: Cores<impl Fn() -> Claim + Sync>,
         goes_on: impl Fn(&Score, &[GameReport]) -> bool + Sync,
     ) -> Result<Score, ContestantError> {
         let first_pair = (score.games() + score.forfeits).div_ceil(2);
@@ -162,9 +198,9 @@ impl Arena {
                 }
             }
         };
-        let results = match contestants.iter().all(|contestant| contestant.waits_on_device()) {
+        let results = match cores.allow_a_crowd(contestants) {
             false => rayon::broadcast(|_| {
-                let _core = claim_core();
+                let _core = cores.claim();
                 work()
             }),
             true => std::thread::scope(|scope| {

@@ -13,9 +13,6 @@ use kosumi_rules::Setup;
 use crate::ladder::player::{RungPlayer, Strategy};
 use crate::program::Program;
 
-/// A short search needs no more cache than this many entries for each of its visits.
-const CACHE_ENTRIES_PER_VISIT: u32 = 16;
-
 /// A network, a program, a rung or random play. Each thread of a match makes its own instance.
 #[derive(Clone)]
 pub struct Contestant {
@@ -104,6 +101,15 @@ impl Contestant {
             if network.device_batch().is_some() && limit.time.is_none())
     }
 
+    /// Whether it plays as well on a crowded machine, and is cheap to have many times over.
+    pub(crate) fn bears_a_crowd(&self) -> bool {
+        match &self.kind {
+            Kind::Network { limit, .. } => limit.time.is_none(),
+            Kind::Random | Kind::Rung(_) => true,
+            Kind::Program { .. } => false,
+        }
+    }
+
     /// Puts into `slot` an agent that is ready for a game from `setup`. A program that is running
     /// there is kept, if it still answers.
     pub(crate) fn ready<'a>(
@@ -130,9 +136,7 @@ impl Contestant {
     fn agent(&self, seed: u64, abandon: Abandon) -> Result<Box<dyn Agent>, AgentError> {
         Ok(match &self.kind {
             Kind::Network { network, limit, resigns } => {
-                let mut options = PlayerOptions::new(1, seed);
-                let enough = limit.visits.saturating_mul(CACHE_ENTRIES_PER_VISIT);
-                options.cache_entries = options.cache_entries.min(enough as usize);
+                let options = PlayerOptions::new(1, seed).with_cache_for(*limit);
                 let player = Player::new(&**network, options);
                 let resigning = resigns.then_some(Resigning::DEFAULT);
                 let style = Style { resigning, ..Style::default() };

@@ -129,7 +129,8 @@ impl Summary {
 }
 
 impl MatchSummary {
-    fn of(players: [String; 2], score: &Score, test: Option<Sprt>) -> MatchSummary {
+    /// Sums up the `score` between two `players`, which may have been under a `test`.
+    pub fn of(players: [String; 2], score: &Score, test: Option<Sprt>) -> MatchSummary {
         let test = test.map(|test| TestSummary {
             decision: match test.decision(score) {
                 Some(true) => Decision::Upper,

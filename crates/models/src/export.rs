@@ -44,25 +44,20 @@ pub struct Exported {
     pub bytes: usize,
 }
 
-/// Writes the `model` of this name to a `file`, which may replace only an earlier export of its
-/// `format`. The `seed` fixes the weights of a random net.
-pub fn export(
-    model: &str,
-    seed: u64,
-    format: ExportFormat,
-    file: &Path,
-) -> Result<Exported, FileError> {
-    let weights = Model::load(model, seed)?.weights()?;
+/// Writes a `model` to a `file`, which may replace only an earlier export of its `format`.
+pub fn export(model: Model, format: ExportFormat, file: &Path) -> Result<Exported, FileError> {
+    let name = model.name().to_owned();
+    let weights = model.weights()?;
     let output = match format {
         ExportFormat::Kosumi => Output::Weights,
         ExportFormat::KataGo => Output::KataGoNet,
         ExportFormat::Onnx => Output::Onnx,
     };
-    output.check(file, &[model.as_ref()])?;
+    output.check(file, &[name.as_ref()])?;
     let bytes = match format {
         ExportFormat::Kosumi => weights.to_bytes(),
         ExportFormat::KataGo => {
-            weights.to_katago().map_err(|cause| FileError::invalid(model, cause))?
+            weights.to_katago().map_err(|cause| FileError::invalid(&name, cause))?
         }
         ExportFormat::Onnx => weights.to_onnx(),
     };

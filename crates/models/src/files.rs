@@ -26,7 +26,7 @@ fn load_blob(store: &Store, name: &str) -> Result<Weights, FileError> {
 }
 
 /// The generations whose nets the `folder` holds. There is at least one.
-pub(crate) fn kept_nets(folder: &Path) -> Result<Vec<u32>, FileError> {
+pub fn kept_nets(folder: &Path) -> Result<Vec<u32>, FileError> {
     let store = Store::at(folder);
     let state = State::read_if_present(&store)?;
     let mut kept = NETS.generations(&store)?;
@@ -41,7 +41,7 @@ pub(crate) fn kept_nets(folder: &Path) -> Result<Vec<u32>, FileError> {
 
 /// The file of the net in `folder` that `which` names: `best`, `latest` or a generation's number.
 /// By default it is a run's best net, and a training's latest.
-pub(crate) fn net_in(folder: &Path, which: Option<&str>) -> Result<PathBuf, FileError> {
+pub fn net_in(folder: &Path, which: Option<&str>) -> Result<PathBuf, FileError> {
     let store = Store::at(folder);
     let state = State::read_if_present(&store)?;
     let kept = kept_nets(folder)?;

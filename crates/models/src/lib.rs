@@ -27,6 +27,6 @@ pub use backend::{Backend, Cpu};
 pub use entrant::{Entrant, PlayerOptions};
 pub use experience::Experience;
 pub use export::{ExportFormat, Exported, export};
-pub use files::{load_file, load_net};
+pub use files::{kept_nets, load_file, load_net, net_in};
 pub use model::{Model, checksum};
 pub use player::{PlayerError, PlayerSpec};

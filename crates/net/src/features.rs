@@ -71,15 +71,27 @@ pub struct Features {
 
 impl Features {
     /// The planes as `[plane][y][x]`, for a board of this `width`.
-    pub(crate) fn spatial(&self, width: usize) -> Array3<f32> {
-        let shape = (PLANES, self.planes.len() / width, width);
-        Array3::from_shape_fn(shape, |(plane, y, x)| {
-            (self.planes[y * width + x] >> plane & 1) as f32
-        })
+    pub fn spatial(&self, width: usize) -> Array3<f32> {
+        let mut spatial = Array3::zeros((PLANES, self.planes.len() / width, width));
+        unpack_planes(&self.planes, spatial.as_slice_mut().expect("a new array is contiguous"));
+        spatial
     }
 
     fn mark(&mut self, plane: usize, points: PointSet) {
         points.iter().for_each(|point| self.planes[point.index()] |= 1 << plane);
+    }
+}
+
+/// Sets the numbers of `planes`, `[plane][point]`, for the bits of the `packed` planes of one
+/// position. The others are left as they are.
+pub fn unpack_planes<T: From<bool>>(packed: &[u32], planes: &mut [T]) {
+    for (point, &bits) in packed.iter().enumerate() {
+        // A file may have any bits, and only a few are set at each point.
+        let mut rest = bits & ((1 << PLANES) - 1);
+        while rest != 0 {
+            planes[rest.trailing_zeros() as usize * packed.len() + point] = T::from(true);
+            rest &= rest - 1;
+        }
     }
 }
 

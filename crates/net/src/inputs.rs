@@ -51,6 +51,16 @@ impl Inputs {
         self.globals.extend(&other.globals);
     }
 
+    /// The positions in order, as batches of at most `len`.
+    pub fn chunks(&self, len: usize) -> impl Iterator<Item = Inputs> {
+        let planes = self.planes.chunks(len * self.size.area());
+        planes.zip(self.globals.chunks(len * GLOBALS)).map(|(planes, globals)| Inputs {
+            size: self.size,
+            planes: planes.to_vec(),
+            globals: globals.to_vec(),
+        })
+    }
+
     /// Adds positions whose inputs are all zero, until there are `len`.
     pub fn pad_to(&mut self, len: usize) {
         let len = len.max(self.len());

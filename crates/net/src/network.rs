@@ -17,6 +17,12 @@ pub trait Network: Send + Sync {
     fn device_batch(&self) -> Option<usize> {
         None
     }
+
+    /// Whether it has broken down, so that its outputs mean nothing and no work that used them may be
+    /// kept. It says so before it gives the first such output.
+    fn has_failed(&self) -> bool {
+        false
+    }
 }
 
 /// Runs a network on batches. The work is split in two calls, so that a device can run one batch
@@ -32,15 +38,21 @@ pub trait Evaluator: Send {
     fn collect(&mut self, into: &mut Outputs);
 }
 
+/// Evaluates a batch of `inputs`, which must not be empty.
+pub fn evaluate_batch(evaluator: &mut dyn Evaluator, inputs: &Inputs) -> Outputs {
+    let mut outputs = Outputs::default();
+    evaluator.submit(inputs);
+    evaluator.collect(&mut outputs);
+    outputs
+}
+
 /// Evaluates one position, ownership included, turned by a `symmetry` that keeps its shape.
 pub fn evaluate(evaluator: &mut dyn Evaluator, game: &Game, symmetry: Symmetry) -> Evaluation {
     let query = Query::new(game);
     let mut inputs = Inputs::new(game.size());
     inputs.push(Encoder::default().encode(game, &query), symmetry);
-    let mut outputs = Outputs::default();
+    let outputs = evaluate_batch(evaluator, &inputs);
     let mut evaluation = Evaluation::default();
-    evaluator.submit(&inputs);
-    evaluator.collect(&mut outputs);
     query.read(&outputs, 0, symmetry, true, &mut evaluation);
     evaluation
 }

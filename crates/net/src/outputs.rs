@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use kosumi_rules::Size;
+
 use crate::evaluation::Value;
 use crate::query::softmax;
 
@@ -73,6 +75,24 @@ pub struct Outputs {
 }
 
 impl Outputs {
+    /// Outputs with no opinion, for `len` positions on boards of this `size`.
+    pub fn blank(len: usize, size: Size) -> Outputs {
+        Outputs {
+            policy_logits: vec![0.0; len * (size.area() + 1)],
+            optimistic_logits: Vec::new(),
+            ownership_logits: vec![0.0; len * size.area()],
+            values: vec![RawValue::default(); len],
+        }
+    }
+
+    /// Adds the outputs of an `other` batch of the same network.
+    pub fn append(&mut self, other: &Outputs) {
+        self.policy_logits.extend(&other.policy_logits);
+        self.optimistic_logits.extend(&other.optimistic_logits);
+        self.ownership_logits.extend(&other.ownership_logits);
+        self.values.extend(&other.values);
+    }
+
     /// Empties the buffer and keeps its memory.
     pub fn clear(&mut self) {
         self.policy_logits.clear();

@@ -106,7 +106,7 @@ impl<'a> Context<'a> {
     }
 
     /// Does some `work` on files, which reports to the listener and stops if the context does.
-    pub(crate) fn observe<T>(&self, work: impl FnOnce(Observer) -> T) -> T {
+    pub fn observe<T>(&self, work: impl FnOnce(Observer) -> T) -> T {
         work(Observer { notice: &|text| self.notice(text), is_cancelled: &|| self.is_cancelled() })
     }
 }

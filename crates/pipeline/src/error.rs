@@ -43,6 +43,17 @@ pub enum SettingError {
     /// A value that no change gave, such as a sized default, is impossible.
     #[error(transparent)]
     Invalid(InvalidValue),
+    /// A folder of this name is given where a preset belongs.
+    #[error("`{0}` is a folder, not a preset or a file")]
+    FolderAsPreset(String),
+    /// Nothing has a preset's name.
+    #[error("`{name}` is neither a preset ({known}) nor a file")]
+    UnknownPreset {
+        /// The name as it was given.
+        name: String,
+        /// The names of all presets.
+        known: String,
+    },
     /// The handicap does not fit a board of the run.
     #[error("`game.handicap`: {0}")]
     Handicap(HandicapError),
@@ -77,7 +88,7 @@ impl Error {
     }
 
     /// The error for `data` in which no game can be used, as its `counts` explain.
-    pub(crate) fn no_games(data: &[PathBuf], counts: DataCounts) -> Error {
+    pub fn no_games(data: &[PathBuf], counts: DataCounts) -> Error {
         let names: Vec<_> = data.iter().map(|place| place.display().to_string()).collect();
         let cause = match counts.filtered {
             0 => "there are no rows: no game here can be read".into(),

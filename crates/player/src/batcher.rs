@@ -29,6 +29,8 @@ struct Shared {
     queue: Mutex<Queue>,
     changed: Condvar,
     largest: usize,
+    /// Whether batches are padded to a few sizes.
+    pads: bool,
 }
 
 #[derive(Default)]
@@ -48,10 +50,20 @@ impl Batcher {
     /// Feeds the `device` batches of `largest` positions, or of a quarter of that, a sixteenth and
     /// so on. They are padded with boards whose inputs are all zero.
     pub fn new(device: &dyn Network, largest: usize) -> Batcher {
+        Batcher::start(device, largest, true)
+    }
+
+    /// Feeds the `device` batches of any size, which exceed `largest` only if one submission does.
+    pub fn without_padding(device: &dyn Network, largest: usize) -> Batcher {
+        Batcher::start(device, largest, false)
+    }
+
+    fn start(device: &dyn Network, largest: usize, pads: bool) -> Batcher {
         let shared = Arc::new(Shared {
             queue: Mutex::default(),
             changed: Condvar::new(),
             largest: largest.max(1),
+            pads,
         });
         let worker = |_| {
             let worker = Worker(shared.clone());
@@ -155,7 +167,9 @@ impl Worker {
         while let Some(submissions) = self.0.next() {
             inputs.reset(submissions[0].inputs.size());
             submissions.iter().for_each(|submission| inputs.append(&submission.inputs));
-            inputs.pad_to(self.0.padded(inputs.len()));
+            if self.0.pads {
+                inputs.pad_to(self.0.padded(inputs.len()));
+            }
             evaluator.submit(&inputs);
             evaluator.collect(&mut outputs);
             let mut start = 0;

@@ -15,6 +15,8 @@ use crate::job::{Job, PendingLeaf};
 use crate::request::{Limit, Request};
 
 const DEFAULT_CACHE_ENTRIES: usize = 1 << 15;
+/// A short search needs no more cache than this many entries for each of its visits.
+const CACHE_ENTRIES_PER_VISIT: u32 = 16;
 const DEFAULT_TREE_BYTES: usize = 500 << 20;
 
 /// How a [`Player`] is built.
@@ -42,6 +44,12 @@ impl PlayerOptions {
             cache_entries: DEFAULT_CACHE_ENTRIES,
             tree_bytes: DEFAULT_TREE_BYTES,
         }
+    }
+
+    /// The same options, with no more cache than searches up to this `limit` need.
+    pub fn with_cache_for(self, limit: Limit) -> PlayerOptions {
+        let enough = limit.visits.saturating_mul(CACHE_ENTRIES_PER_VISIT) as usize;
+        PlayerOptions { cache_entries: self.cache_entries.min(enough), ..self }
     }
 }
 

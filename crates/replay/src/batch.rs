@@ -3,15 +3,21 @@
 use half::f16;
 use kosumi_net::{AUXILIARY_POLICIES, AUXILIARY_VALUES, Inputs, OUTCOMES, Shown, Value};
 use kosumi_rules::{Game, Move, Size, Symmetry};
-use ndarray::{Array1, Array2, Array3, ArrayViewMut1, aview1, s};
+use ndarray::{Array1, Array2, Array3, ArrayView2, ArrayViewMut1, aview1, s};
 
 use crate::episode::{Episode, Source};
 use crate::row::{Row, ShortTerm};
 
-// These index the second axis of `TrainingBatch::policies`.
-const OWN_POLICY: usize = 0;
-const OPPONENT_POLICY: usize = 1;
-const SOFT_POLICY: usize = 2;
+/// The targets along the second axis of [`TrainingBatch::policies`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PolicyTarget {
+    /// The mover's policy.
+    Own,
+    /// The opponent's next policy.
+    Reply,
+    /// The mover's policy, softened.
+    Soft,
+}
 
 /// A row that was drawn for training, and the symmetry to apply to it.
 #[derive(Clone, Copy, Debug)]
@@ -61,7 +67,12 @@ impl Sample<'_> {
 impl Episode {
     /// Every row once, in order and with no symmetry applied.
     pub fn samples(&self) -> impl Iterator<Item = Sample<'_>> {
-        (0..self.rows()).map(|row| Sample { episode: self, row, symmetry: Symmetry::IDENTITY })
+        (0..self.rows()).map(|row| self.sample(row, Symmetry::IDENTITY))
+    }
+
+    /// The `row` with this index, under a `symmetry` that keeps the board's shape.
+    pub fn sample(&self, row: usize, symmetry: Symmetry) -> Sample<'_> {
+        Sample { episode: self, row, symmetry }
     }
 }
 
@@ -128,20 +139,30 @@ impl TrainingBatch {
         batch
     }
 
+    /// One of the three `policies`, `[sample][point, then pass]`.
+    pub fn policy(&self, which: PolicyTarget) -> ArrayView2<'_, f32> {
+        self.policies.slice(s![.., which as usize, ..])
+    }
+
     fn fill_policies(&mut self, index: usize, sample: &Sample) {
         let Sample { episode, row, symmetry } = *sample;
         let mut policies = self.policies.slice_mut(s![index, .., ..]);
         let own = &episode.rows[row].policy;
-        write_policy(own, episode.size, symmetry, policies.row_mut(OWN_POLICY));
+        write_policy(own, episode.size, symmetry, policies.row_mut(PolicyTarget::Own as usize));
         let label = episode.rows[row].label.as_ref();
         let taught_reply = label.map(|label| &label.reply).filter(|reply| !reply.is_empty());
         if let Some(reply) = taught_reply.or(episode.reply_to(row).map(|next| &next.policy)) {
-            write_policy(reply, episode.size, symmetry, policies.row_mut(OPPONENT_POLICY));
+            write_policy(
+                reply,
+                episode.size,
+                symmetry,
+                policies.row_mut(PolicyTarget::Reply as usize),
+            );
         }
         if episode.source.is_self_play() || label.is_some() {
-            let soft = policies.row(OWN_POLICY).mapv(|share| share.sqrt().sqrt());
+            let soft = policies.row(PolicyTarget::Own as usize).mapv(|share| share.sqrt().sqrt());
             let total = soft.sum().max(f32::MIN_POSITIVE);
-            policies.row_mut(SOFT_POLICY).scaled_add(total.recip(), &soft);
+            policies.row_mut(PolicyTarget::Soft as usize).scaled_add(total.recip(), &soft);
         }
     }
 

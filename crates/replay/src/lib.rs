@@ -22,7 +22,7 @@ pub mod shard;
 mod sorter;
 mod window;
 
-pub use batch::{Sample, TrainingBatch};
+pub use batch::{PolicyTarget, Sample, TrainingBatch};
 pub use episode::{Episode, is_held_out};
 pub use row::{Label, Row, ShortTerm};
 pub use settings::ReplaySettings;

@@ -2,7 +2,7 @@
 
 /** @typedef {Record<string, string | number>} Attributes */
 /** @typedef {{x: number, y: number | null, low?: number, high?: number}} Datum */
-/** @typedef {{name: string, colour: string, data: Datum[], dots?: boolean}} Series */
+/** @typedef {{name: string, colour: string, data: Datum[], dots?: boolean, dashed?: boolean}} Series */
 /**
  * @typedef {object} Chart
  * @property {Series[]} series
@@ -11,6 +11,8 @@
  * @property {[number, number]} [range] Of the vertical axis, if the data should not choose it.
  * @property {{name: string, y: number}[]} [levels] Named horizontal lines.
  * @property {number} [cursor] Where a vertical line stands.
+ * @property {{x: number, y: number, label: string}[]} [marks] Places that stand out.
+ * @property {(x: number) => void} [onPick] Hears where on the horizontal axis the chart was clicked.
  */
 
 /**
@@ -58,7 +60,12 @@ function ticks(low, high, count) {
  */
 function fitted(draw, height) {
   const frame = html("div", { style: `height: ${height}px` });
-  const redraw = () => frame.replaceChildren(draw(frame.clientWidth));
+  let drawnWidth = 0;
+  const redraw = () => {
+    if (frame.clientWidth === drawnWidth || frame.clientWidth === 0) return;
+    drawnWidth = frame.clientWidth;
+    frame.replaceChildren(draw(drawnWidth));
+  };
   new ResizeObserver(redraw).observe(frame);
   queueMicrotask(redraw);
   return frame;
@@ -71,7 +78,7 @@ function figure(title, chart) {
 }
 
 /** @param {string} title @param {Chart} chart @param {number} width @param {number} height @returns {SVGElement} */
-function plot(title, { series, unit, range, levels = [], cursor }, width, height) {
+function plot(title, { series, unit, range, levels = [], cursor, marks = [], onPick }, width, height) {
   const drawing = svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": title });
   const known = series.map(({ data }) => data.flatMap(({ y, ...rest }) => (y === null ? [] : [{ y, ...rest }])));
   const all = known.flat();
@@ -101,14 +108,15 @@ function plot(title, { series, unit, range, levels = [], cursor }, width, height
     const label = name.length * 6 > right - left ? `${name.slice(0, (right - left) / 6)}…` : name;
     drawing.append(svg("text", { x: right, y: up(y) - 4, "text-anchor": "end", style: "fill: var(--second)" }, label));
   }
-  series.forEach(({ name, colour, dots }, index) => {
+  series.forEach(({ name, colour, dots, dashed }, index) => {
     const data = known[index];
     const line = (/** @type {(datum: (typeof data)[0]) => number} */ part) =>
       data.map((datum) => `${across(datum.x)},${up(part(datum))}`);
     const band = [...line(({ y, high = y }) => high), ...line(({ y, low = y }) => low).reverse()];
     drawing.append(svg("polygon", { points: band.join(" "), fill: colour, opacity: 0.15 }));
     const points = line(({ y }) => y).join(" ");
-    drawing.append(svg("polyline", { points, fill: "none", stroke: colour, "stroke-width": 1.6 }));
+    const stroke = { stroke: colour, "stroke-width": 1.6, "stroke-linejoin": "round", "stroke-dasharray": dashed ? "3 3" : "none" };
+    drawing.append(svg("polyline", { points, fill: "none", ...stroke }));
     for (const { x, y } of data) {
       const fill = dots || data.length === 1 ? colour : "transparent";
       const tip = svg("title", {}, `${name}: ${short(y)} at ${short(x)} (${unit})`);
@@ -117,6 +125,20 @@ function plot(title, { series, unit, range, levels = [], cursor }, width, height
   });
   if (cursor !== undefined) {
     drawing.append(svg("line", { x1: across(cursor), x2: across(cursor), y1: 8, y2: floor, stroke: "var(--ink)" }));
+  }
+  const picked = (/** @type {MouseEvent} */ event) => {
+    const at = event.clientX - drawing.getBoundingClientRect().left;
+    onPick?.(Math.min(Math.max((at - left) / (right - left), 0), 1) * end);
+  };
+  if (onPick) filled(drawing, { class: "pickable" }, []).addEventListener("click", picked);
+  for (const { x, y, label } of marks) {
+    const diamond = { d: `M${across(x)} ${up(y) - 6}l6 6-6 6-6-6z`, fill: "var(--second)", stroke: "var(--paper)" };
+    const mark = svg("path", { ...diamond, class: "mark" }, svg("title", {}, label));
+    mark.addEventListener("click", (event) => {
+      event.stopPropagation();
+      onPick?.(x);
+    });
+    drawing.append(mark);
   }
   return drawing;
 }

@@ -1,84 +1,29 @@
 // The page: one function for each of its sections.
 
-/** @typedef {{elo: number, low: number, high: number}} Elo */
-/** @typedef {Record<string, number | null>} Heads */
-/**
- * @typedef {{generation: number, seconds: number, loss: Heads, heldOut: Heads}
- *   & Record<"solved" | "games" | "samples" | "moves" | "black", number | null>} Point
- */
 /** @typedef {{stones: string, owners: string, win: number, lead: number, move: string | null, point: number | null}} Position */
 /** @typedef {(number | null)[]} Curve A number for each of the run's points. */
 /** @typedef {{predicted: number, actual: number}[]} Bins */
 /**
- * @typedef {object} Run
- * @property {string} name
+ * @typedef {object} Details
  * @property {string} subject
- * @property {{generation: number, best: number, games: number, samples: number, seconds: number, plan: {finished: boolean}}} state
  * @property {string[]} origins
  * @property {string | null} forkedFrom
- * @property {string[]} warnings
- * @property {{elo: Elo, bound: string | null, scale: string, onLadder: boolean, terms: string, anchors: {name: string, elo: number}[], nets: {generation: number, seconds: number, elo: Elo}[]} | null} ratings
- * @property {Point[]} curves
  * @property {{figures: Record<string, Curve>, updateRatios: Record<string, Curve>, calibration: {earlier: Bins, later: Bins}} | null} diagnostics
- * @property {{elo: Elo | null, match: {candidate: number, incumbent: number, passed: boolean, score: {wins: number, losses: number, draws: number}}}[]} gates
  * @property {{width: number, stones: string, maps: {generation: number, policy: number[]}[]} | null} openings
  * @property {{name: string, task: string, stones: string, answer: number, chances: (number | null)[], mastered: number | null}[]} lessons
  * @property {{generation: number, komi: number, result: string, width: number, positions: Position[]}[]} games
  * @property {string} settings
  */
 
-/** @type {Run} */
+/** @type {Progress & Details} */
 const run = JSON.parse(document.getElementById("data")?.textContent ?? "");
-const [timeUnit, unitSeconds] = run.state.seconds > 3 * 3600 ? ["hours", 3600] : ["minutes", 60];
-
-/** @param {number} value @returns {string} */
-function signed(value) {
-  return Math.round(value).toLocaleString("en", { signDisplay: "exceptZero" });
-}
-
-/** @param {string} name @param {string} colour @param {(point: Point) => number | null} part @returns {Series} */
-function overTime(name, colour, part) {
-  return { name, colour, data: run.curves.map((point) => ({ x: point.seconds / unitSeconds, y: part(point) })) };
-}
+const { unit: timeUnit, seconds: unitSeconds } = timeAxis([run]);
+const alone = [{ run, colour: FIRST }];
 
 /** @returns {HTMLElement} */
 function summary() {
-  const { state, ratings } = run;
-  const figures = [
-    [short(state.seconds / unitSeconds), `${timeUnit} of work${state.plan.finished ? "" : ", so far"}`],
-    [String(state.generation), `generations; the best net is ${state.best}`],
-    [state.games.toLocaleString("en"), "games"],
-    [state.samples.toLocaleString("en"), "samples trained"],
-  ];
-  if (ratings?.bound) {
-    figures.push([`${ratings.bound} Elo`, `by one-sided matches, ${ratings.scale}`]);
-  } else if (ratings) {
-    const { elo, low, high } = ratings.elo;
-    figures.push([`${signed(elo)} Elo`, `(${signed(low)} to ${signed(high)}) ${ratings.scale}`]);
-  }
-  return html(
-    "header",
-    {},
-    html("h1", {}, run.name),
-    html("p", {}, run.forkedFrom ? `${run.subject}, forked from ${run.forkedFrom}` : run.subject),
-    html("div", { class: "figures" }, ...figures.map(([value, text]) => html("div", {}, html("b", {}, value), text))),
-    ...run.warnings.map((text) => html("p", { class: "warning" }, `Warning: ${text}.`)),
-  );
-}
-
-/** @returns {HTMLElement} */
-function rating() {
-  if (!run.ratings) return section("Rating", "No net has played a match yet.");
-  const { scale, onLadder, terms, nets, anchors } = run.ratings;
-  const data = nets.map(({ seconds, elo }) => ({ x: seconds / unitSeconds, ...elo, y: elo.elo }));
-  const levels = anchors.map(({ name, elo }) => ({ name, y: elo }));
-  const source = onLadder ? "each net's own games against the rungs" : "all of the run's matches at once";
-  const series = [{ name: "Elo", colour: FIRST, data, dots: true }];
-  return section(
-    "Rating",
-    `From ${source}, with 95% intervals. ${terms}`,
-    figure(`Elo ${scale}`, { series, levels, unit: timeUnit, height: 280 }),
-  );
+  const subject = run.forkedFrom ? `${run.subject}, forked from ${run.forkedFrom}` : run.subject;
+  return html("header", {}, html("h1", {}, run.name), html("p", {}, subject), ...headline(run));
 }
 
 /** A strip for each lesson, darker where the net is surer. @param {number} width @returns {SVGElement} */
@@ -108,7 +53,7 @@ function mastery(width) {
 
 /** @returns {HTMLElement} */
 function ownProblems() {
-  const series = [overTime("solved", FIRST, (point) => point.solved)];
+  const series = [{ name: "solved", colour: FIRST, data: overTime(run, unitSeconds, (point) => point.solved) }];
   return figure("Your own problems solved, %", { series, unit: timeUnit, range: [0, 100] });
 }
 
@@ -124,21 +69,6 @@ function lessons() {
     fitted(mastery, 24 * run.lessons.length + 36),
     html("div", { class: "boards" }, ...problems),
     ...(run.curves.some((point) => point.solved !== null) ? [ownProblems()] : []),
-  );
-}
-
-/** @returns {HTMLElement} */
-function losses() {
-  const heads = ["policy", "value", "ownership", "score", "opponent_policy", "soft_policy", "short_term_value", "own_error", "optimistic_policy"];
-  const chart = (/** @type {string} */ head) => {
-    const series = [overTime("held out", SECOND, (at) => at.heldOut[head]), overTime("training", FIRST, (at) => at.loss[head])];
-    return figure(head.replaceAll("_", " "), { series, unit: timeUnit });
-  };
-  return section(
-    "Losses",
-    "Held-out games are never trained on. A loss can rise while the net improves, since its games get harder.",
-    lossKey(),
-    html("div", { class: "charts" }, ...heads.map(chart)),
   );
 }
 
@@ -200,38 +130,6 @@ function diagnostics() {
 }
 
 /** @returns {HTMLElement} */
-function selfPlay() {
-  /** @param {string} title @param {"games" | "samples" | "moves" | "black"} key @returns {HTMLElement} */
-  const chart = (title, key) => {
-    const top = key === "black" ? 100 : 1.1 * Math.max(...run.curves.map((point) => point[key] ?? 0), 1e-3);
-    return figure(title, { series: [overTime(title, FIRST, (point) => point[key])], unit: timeUnit, range: [0, top] });
-  };
-  const charts = [
-    chart("Games a second", "games"),
-    chart("Samples a second", "samples"),
-    chart("Moves in a game", "moves"),
-    chart("Black's wins, %", "black"),
-  ];
-  return section("Speed and games", "Each speed is that of its own phase.", html("div", { class: "charts" }, ...charts));
-}
-
-/** @returns {HTMLElement} */
-function gate() {
-  if (run.gates.length === 0) return section("The gate", "No net has met the gate.");
-  const rows = run.gates.map(({ match: { candidate, incumbent, passed, score }, elo }) => {
-    const result = [score.wins, score.losses, ...(score.draws ? [score.draws] : [])].join("–");
-    const cells = [candidate, incumbent, result, elo ? `${signed(elo.low)} to ${signed(elo.high)}` : "no games"];
-    const verdict = passed ? "passed" : "failed";
-    return html("tr", {}, ...cells.map((cell) => html("td", {}, String(cell))), html("td", { class: verdict }, verdict));
-  });
-  const headings = html("tr", {}, ...["Net", "Best", "Score", "Elo", "Verdict"].map((text) => html("th", {}, text)));
-  const table = (/** @type {HTMLElement[]} */ some) => html("table", {}, headings.cloneNode(true), ...some);
-  const [latest, earlier] = [rows.reverse().slice(0, 12), rows.slice(12)];
-  const rest = earlier.length ? [html("details", {}, html("summary", {}, "Earlier matches"), table(earlier))] : [];
-  return section("The gate", "New nets against the best until then. These results do not add up to a rating.", table(latest), ...rest);
-}
-
-/** @returns {HTMLElement} */
 function openings() {
   const { width, stones, maps } = run.openings ?? { width: 1, stones: "", maps: [] };
   const map = (/** @type {(typeof maps)[0]} */ { generation, policy }) => {
@@ -255,7 +153,9 @@ function games() {
     const { width, positions } = run.games[choice.selectedIndex];
     const turn = slider.valueAsNumber;
     const { stones, owners, win, lead, move, point } = positions[turn];
-    picture.replaceChildren(board(`Move ${turn}`, width, stones, { ringed: point, owners: owned.checked ? owners : "", lettered: true }));
+    // A digit runs from 0 for White to 8 for Black.
+    const shares = [...owners].map((digit) => (Number(digit) - 4) / 4);
+    picture.replaceChildren(board(`Move ${turn}`, width, stones, { ringed: point, owners: owned.checked ? shares : undefined, lettered: true }));
     const margin = `${lead > 0 ? "Black" : "White"} leads by ${Math.abs(lead).toFixed(1)}`;
     caption.textContent = `${move ? `Move ${turn}: ${move}` : "The start"}. Black's chance is ${Math.round(100 * win)}%; ${margin}.`;
     const series = [{ name: "Black's chance", colour: FIRST, data: positions.map(({ win }, x) => ({ x, y: 100 * win })) }];
@@ -268,7 +168,10 @@ function games() {
   };
   const step = (/** @type {string} */ sign, /** @type {string} */ label, /** @type {number} */ moves) => {
     const button = html("button", { "aria-label": label }, sign);
-    button.onclick = () => (slider.stepUp(moves), draw());
+    button.addEventListener("click", () => {
+      slider.stepUp(moves);
+      draw();
+    });
     return button;
   };
   [choice.onchange, slider.oninput, owned.onchange] = [open, draw, draw];
@@ -287,5 +190,15 @@ function origins() {
 }
 
 document.title = `${run.name}: a Kosumi run`;
-const sections = [summary, rating, lessons, losses, diagnostics, selfPlay, gate, openings, games, origins];
-document.querySelector("main")?.append(...sections.map((make) => make()));
+document.querySelector("main")?.append(
+  summary(),
+  ratingSection(alone),
+  lessons(),
+  lossSection(alone, ALL_HEADS),
+  diagnostics(),
+  speedSection(alone),
+  gateSection(run, "The gate"),
+  openings(),
+  games(),
+  origins(),
+);

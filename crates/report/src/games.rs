@@ -6,10 +6,11 @@ use kosumi_net::{Evaluator, evaluate};
 use kosumi_rules::{Board, Game, Symmetry};
 use kosumi_runs::State;
 use kosumi_runs::layout::GAMES;
+use kosumi_sgf::{Record, Tree};
 use kosumi_store::Store;
 use serde_json::{Value, json};
 
-/// So many generations show a game.
+/// So many games are shown.
 const SHOWN: usize = 4;
 
 /// A game from each of a few generations, the newest first until the `deadline`. A file that is
@@ -20,8 +21,7 @@ pub(crate) fn samples(
     deadline: Option<Instant>,
     evaluator: &mut dyn Evaluator,
 ) -> Vec<Value> {
-    let mut saved = GAMES.generations(store).unwrap_or_default();
-    saved.retain(|&generation| state.has_file(GAMES, generation));
+    let saved = saved_generations(store, state);
     let sample = |generation: u32| {
         let records = kosumi_sgf::read(&store.get(&GAMES.name(generation)).ok()?).ok()?;
         let record = records.first()?;
@@ -35,6 +35,26 @@ pub(crate) fn samples(
         spread(&saved, SHOWN).into_iter().rev().copied().filter_map(sample).collect();
     samples.reverse();
     samples
+}
+
+/// A few games of the last generation that saved any, each with its last position and its record.
+pub(crate) fn newest(store: &Store, state: &State) -> Vec<Value> {
+    let Some(generation) = saved_generations(store, state).pop() else { return Vec::new() };
+    let name = GAMES.name(generation);
+    let games = kosumi_sgf::read_each_tree(name.as_ref(), &store.get(&name).unwrap_or_default());
+    let describe = |(tree, record): (Tree, Record)| {
+        json!({
+            "generation": generation, "result": record.result, "moves": record.moves(),
+            "width": record.size().width(), "stones": stones(&record.board), "sgf": tree.to_string(),
+        })
+    };
+    games.into_iter().flatten().take(SHOWN).map(describe).collect()
+}
+
+fn saved_generations(store: &Store, state: &State) -> Vec<u32> {
+    let mut saved = GAMES.generations(store).unwrap_or_default();
+    saved.retain(|&generation| state.has_file(GAMES, generation));
+    saved
 }
 
 /// Up to `count` of the `items`, with the first and the last. Early ones differ most, so they are

@@ -1,4 +1,5 @@
-//! What Kosumi shows of a run: its status, its page, TensorBoard's files, warnings and lessons.
+//! What Kosumi shows of a run: its status, its page, TensorBoard's files, warnings and lessons. It
+//! also draws boards.
 //!
 //! ```
 //! use kosumi_net::{CpuNetwork, Network, Weights};
@@ -12,16 +13,19 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub mod assets;
 mod diagnostics;
 mod games;
 mod lessons;
 mod page;
+mod picture;
 mod status;
 pub mod tensorboard;
 mod training;
 pub mod warnings;
 
 pub use lessons::{Examination, Lesson};
-pub use page::{RunDescription, write_page};
+pub use page::{RunDescription, overview, write_page};
+pub use picture::board_svg;
 pub use status::Status;
 pub use training::TrainingStatus;

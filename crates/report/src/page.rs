@@ -11,6 +11,7 @@ use kosumi_runs::{FileError, GateResult, History, Metrics, Opponent, State};
 use kosumi_store::Store;
 use serde_json::{Value, json};
 
+use crate::assets;
 use crate::diagnostics;
 use crate::games;
 use crate::lessons::Lesson;
@@ -60,27 +61,52 @@ pub fn write_page(
     let origins: Vec<_> = state.origins.iter().map(ToString::to_string).collect();
     let forked_from = state.forked_from.as_ref().map(ToString::to_string);
     let lessons: Vec<_> = Lesson::ALL.iter().map(|lesson| progress(lesson, generations)).collect();
-    let mut warnings = warnings::in_words(&history);
-    warnings.extend_from_slice(history.damage());
-    let data = json!({
-        "name": folder.to_string_lossy(),
+    let more = json!({
         "subject": subject,
-        "state": state,
         "origins": origins,
         "forkedFrom": forked_from,
-        "warnings": warnings,
-        "ratings": ratings(&history),
-        "curves": curves(generations),
         "diagnostics": diagnostics::for_page(generations),
-        "gates": gates(generations),
         "openings": openings(generations, &run.setup.board),
         "lessons": lessons,
         "games": games::samples(&store, state, deadline, &mut *best.evaluator()),
         "settings": run.settings,
     });
-    let scripts = [include_str!("../page/board.js"), include_str!("../page/report.js")];
+    let data: Value =
+        figures(&folder.to_string_lossy(), state, &history).chain(entries(more)).collect();
+    let scripts = [assets::BOARD, assets::RUNS, include_str!("../page/report.js")];
     store.put(REPORT, page(&data, &scripts).as_bytes())?;
     Ok(store.path(REPORT))
+}
+
+/// The main figures of the run in `folder`, which may be live, under this `name`, and its newest games.
+/// Unlike its page, they take no net.
+pub fn overview(folder: &Path, name: &str) -> Result<Value, FileError> {
+    let store = Store::at(folder);
+    let state = State::read(&store)?;
+    let history = History::read(&store, &state)?;
+    let more = json!({"newest": games::newest(&store, &state)});
+    Ok(figures(name, &state, &history).chain(entries(more)).collect())
+}
+
+/// What the script [`assets::RUNS`] draws.
+fn figures(name: &str, state: &State, history: &History) -> Entries {
+    let mut warnings = warnings::in_words(history);
+    warnings.extend_from_slice(history.damage());
+    entries(json!({
+        "name": name,
+        "state": state,
+        "warnings": warnings,
+        "ratings": ratings(history),
+        "curves": curves(history.generations()),
+        "gates": gates(history.generations()),
+    }))
+}
+
+/// The keys of a JSON object, with their values.
+type Entries = serde_json::map::IntoIter;
+
+fn entries(mut object: Value) -> Entries {
+    object.as_object_mut().map(std::mem::take).unwrap_or_default().into_iter()
 }
 
 fn gates(generations: &[Metrics]) -> Vec<Value> {
@@ -99,13 +125,11 @@ pub(crate) fn is_own_page(contents: &[u8]) -> bool {
 
 /// A page on which some `scripts` draw the `data`.
 pub(crate) fn page(data: &Value, scripts: &[&str]) -> String {
-    // With no `<` in it, nothing in the data can end its element. The script writes it only as text.
-    let data = data.to_string().replace('<', "\\u003c");
-    let script = include_str!("../page/chart.js").to_owned() + &scripts.concat();
+    let script = assets::CHARTS.to_owned() + &scripts.concat();
     include_str!("../page/page.html")
-        .replace("/* style */", include_str!("../page/report.css"))
+        .replace("/* style */", assets::STYLE)
         .replace("/* script */", &script)
-        .replace("/* data */", &data)
+        .replace("/* data */", &assets::embedded(data))
 }
 
 /// The rating of each net and anchor, on the scale of the newest one's.

@@ -25,6 +25,14 @@ impl PointSet {
         self.0.0[point.index() / WORD_BITS] >> (point.index() % WORD_BITS) & 1 == 1
     }
 
+    /// The members as bits. Point `i` is bit `i % 8` of byte `i / 8`.
+    #[inline]
+    pub fn to_bytes(self) -> [u8; MAX_WORDS * size_of::<u64>()] {
+        let mut bytes = [0; _];
+        bytes.copy_from_slice(self.0.0.map(u64::to_le_bytes).as_flattened());
+        bytes
+    }
+
     /// Adds a point.
     #[inline]
     pub fn insert(&mut self, point: Point) {

@@ -37,6 +37,10 @@ pub enum Output {
     Features,
     /// SGF records, which are added to those that the file holds.
     Records,
+    /// SGF records with a review. Since people add their own notes to those, none is replaced.
+    ReviewedRecords,
+    /// A review as a page.
+    ReviewPage,
     /// An engine's log, which is added to.
     Log,
 }
@@ -75,6 +79,8 @@ impl Output {
             Output::Onnx => "a net that Kosumi exported as ONNX",
             Output::Features => "a file of Kosumi's features",
             Output::Records => "a collection of SGF records that can be added to",
+            Output::ReviewedRecords => "empty",
+            Output::ReviewPage => "a page of Kosumi's reviews",
             Output::Log => "a file of text",
         }
     }
@@ -107,6 +113,8 @@ impl Output {
                 let after = games(&[&head, &b"\n(;GM[1])\n"[..]].concat());
                 before.is_some_and(|before| after == Some(before + 1))
             }
+            Output::ReviewedRecords => false,
+            Output::ReviewPage => holds(b"<meta name=\"generator\" content=\"kosumi review\">"),
             Output::Log => !head.contains(&0),
         })
     }

@@ -63,7 +63,7 @@ impl SelfPlayJob {
     }
 
     /// As [`SelfPlayJob::play_until`], but it keeps no games. `deliver` gets each event, with the id
-    /// of its game.
+    /// of its game. If the `network` fails, play ends, and nothing more is delivered.
     pub fn stream(
         &self,
         network: &dyn Network,
@@ -73,6 +73,12 @@ impl SelfPlayJob {
     ) -> SelfPlayOutput {
         let shared = Mutex::new(Shared::default());
         let tally = || lock(&shared).tally;
+        let deliver = |id, event| {
+            if !network.has_failed() {
+                deliver(id, event);
+            }
+        };
+        let must_stop = || network.has_failed() || abandon(tally());
         let finish = |finished: FinishedGame| {
             lock(&shared).add(&finished);
             deliver(finished.id, GameEvent::Finished(finished.episode, finished.game));
@@ -92,7 +98,7 @@ impl SelfPlayJob {
                 is_refused = is_refused || !wants_more(*tally);
                 (!is_refused).then(|| tally.begin())
             };
-            while !abandon(tally()) && thread.advance(self, network, &mut next_number, finish) {
+            while !must_stop() && thread.advance(self, network, &mut next_number, finish) {
                 if self.snapshot_every.is_some_and(|every| last_snapshot.elapsed() > every) {
                     last_snapshot = Instant::now();
                     snapshot(&thread);

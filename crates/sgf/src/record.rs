@@ -255,8 +255,7 @@ impl Record {
             }
             if let Some(&(color, mv)) = self.moves.get(turn) {
                 let child = tree.add_child(tree.nodes().len() - 1);
-                let value = mv.point().map(|point| letters(point, size)).unwrap_or_default();
-                tree.node_mut(child).add(&color.letter().to_string(), value);
+                tree.node_mut(child).add_move(color, mv, size);
             }
         }
         tree

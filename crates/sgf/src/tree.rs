@@ -3,6 +3,7 @@
 use kosumi_rules::{Color, Move, Size};
 
 use crate::info;
+use crate::write::letters;
 
 /// A game with its variations. Nodes are known by number, and the root is 0.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -80,10 +81,30 @@ impl Node {
         })
     }
 
+    /// The name and the values of each property.
+    pub fn properties(&self) -> &[(String, Vec<String>)] {
+        &self.properties
+    }
+
     /// Every value of the property `name`, even if it was written more than once.
     pub fn values<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
         let named = self.properties.iter().filter(move |(own, _)| own == name);
         named.flat_map(|(_, values)| values).map(String::as_str)
+    }
+
+    /// Adds the move of a `color` on a board of this `size`.
+    pub fn add_move(&mut self, color: Color, mv: Move, size: Size) {
+        let value = mv.point().map(|point| letters(point, size)).unwrap_or_default();
+        self.add(&color.letter().to_string(), value);
+    }
+
+    /// Makes a `value` the only one of the property `name`.
+    ///
+    /// # Panics
+    /// If the name is not all capital letters.
+    pub fn set(&mut self, name: &str, value: impl Into<String>) {
+        self.properties.retain(|(own, _)| own != name);
+        self.add(name, value);
     }
 
     /// Adds a value, which may be any text, to the property `name`.

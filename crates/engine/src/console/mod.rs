@@ -1,15 +1,15 @@
 //! A game against a person at a terminal.
 
-mod commentary;
 mod picture;
 
 use std::io::{self, BufRead, Write};
 
-use kosumi_player::{Action, Level, Limit, MoveChooser, Player, Style};
+use kosumi_player::{Action, Level, Player};
 use kosumi_rules::{Color, Count, Ending, Game, Move, Outcome, Setup, Verdict};
 
 use crate::inbox::Inbox;
 use crate::options::EngineOptions;
+use crate::sitting::{Sitting, commentary};
 
 const HELP: &str =
     "Type a point such as C3 to play there, or: pass, undo, hint, resign, quit, help.
@@ -17,16 +17,10 @@ Surround more of the board than Kosumi does. Stones with no empty point beside t
 Pass when you see nothing left to gain; two passes end the game.";
 
 const MAX_LINE_BYTES: u64 = 1000;
-const HINT_VISITS: u32 = 200;
 
 /// A game against a person.
 pub struct Console {
-    player: Player,
-    options: EngineOptions,
-    human: Color,
-    level: Level,
-    game: Game,
-    chooser: MoveChooser,
+    sitting: Sitting,
     /// Whether the board is drawn in colour, which takes a terminal.
     pub is_colored: bool,
 }
@@ -61,11 +55,8 @@ impl<W: Write> Dialogue<W> {
 
 impl Console {
     /// A game from the setup in `options`, in which a person has the colour `human`.
-    pub fn new(player: Player, mut options: EngineOptions, human: Color, level: Level) -> Console {
-        options.setup.cleanup_phases = false;
-        let game = Game::new(options.setup);
-        let chooser = MoveChooser::new(options.seed);
-        Console { player, options, human, level, game, chooser, is_colored: false }
+    pub fn new(player: Player, options: EngineOptions, human: Color, level: Level) -> Console {
+        Console { sitting: Sitting::new(player, options, human, level), is_colored: false }
     }
 
     /// Plays until the game ends or the person leaves. `save` gets the game whenever it has changed,
@@ -77,35 +68,33 @@ impl Console {
         mut save: impl FnMut(&Game, Option<Outcome>, Option<&Count>),
     ) -> io::Result<Option<Outcome>> {
         let mut dialogue = Dialogue { inbox: Inbox::new(input, MAX_LINE_BYTES), output };
-        let Console { human, level, .. } = *self;
-        let Setup { rules, komi, .. } = self.options.setup;
+        let Sitting { human, level, .. } = self.sitting;
+        let Setup { rules, komi, .. } = *self.sitting.game.setup();
         dialogue.say(format_args!(
             "You are {human}, against level {level} of 10, under {rules} rules with a komi of {komi}.\n{HELP}",
         ))?;
-        for warning in self.options.unfamiliar_warnings(&self.game) {
+        for warning in self.sitting.warnings() {
             dialogue.say(format_args!("Note that {warning}."))?;
         }
         loop {
-            let turn = self.game.turn();
-            let next = match self.game.ending() {
+            let turn = self.sitting.game.turn();
+            let next = match self.sitting.game.ending() {
                 Some(Ending::Cycle) => Next::End(Outcome::NoResult, None),
                 Some(_) => self.count(&mut dialogue)?,
-                None if self.game.to_move() == human => self.human_turn(&mut dialogue)?,
+                None if self.sitting.game.to_move() == human => self.human_turn(&mut dialogue)?,
                 None => self.own_turn(&mut dialogue)?,
             };
             match next {
-                Next::Play if self.game.turn() != turn => save(&self.game, None, None),
+                Next::Play if self.sitting.game.turn() != turn => {
+                    save(&self.sitting.game, None, None)
+                }
                 Next::Play => {}
                 Next::Leave => return Ok(None),
                 Next::End(outcome, count) => {
-                    save(&self.game, Some(outcome), count.as_deref());
-                    let verdict = match outcome.winner() {
-                        Some(winner) if winner == human => "You win",
-                        Some(_) => "Kosumi wins",
-                        None => "Nobody wins",
-                    };
-                    let advice = commentary::next_time(&self.game, outcome, human, level);
-                    dialogue.say(format_args!("{verdict} ({outcome}). {advice}"))?;
+                    save(&self.sitting.game, Some(outcome), count.as_deref());
+                    let verdict = commentary::verdict(outcome, human);
+                    let advice = commentary::next_time(&self.sitting.game, outcome, human, level);
+                    dialogue.say(format!("{verdict} {advice}").trim_end())?;
                     return Ok(Some(outcome));
                 }
             }
@@ -113,54 +102,45 @@ impl Console {
     }
 
     fn own_turn(&mut self, dialogue: &mut Dialogue<impl Write>) -> io::Result<Next> {
-        let mut style = self.options.style();
-        style.temperature = self.level.temperature();
-        // A beginner learns more from finishing a game.
-        style.resigning = style.resigning.filter(|_| style.temperature.is_none());
-        match self.think(self.options.limit.unwrap_or(self.level.limit()), style) {
+        match self.sitting.own_turn(|| false) {
             Action::Resign => {
                 dialogue.say("Kosumi resigns.")?;
-                Ok(Next::End(Outcome::Resignation { winner: self.human }, None))
+                Ok(Next::End(Outcome::Resignation { winner: self.sitting.human }, None))
             }
-            Action::Play(mv) => {
-                self.game.play_unchecked(mv);
-                dialogue.say(commentary::last_move(&self.game, self.human))?;
+            Action::Play(_) => {
+                dialogue.say(commentary::last_move(&self.sitting.game, self.sitting.human))?;
                 Ok(Next::Play)
             }
         }
     }
 
-    /// What Kosumi would do for the side to move.
-    fn think(&mut self, limit: Limit, style: Style) -> Action {
-        let mut request = self.options.request(self.game.to_move());
-        request.limit = limit;
-        self.player.search(&self.game, &request, || false);
-        self.chooser.choose(&mut self.player, &self.game, &request, style)
-    }
-
     fn human_turn(&mut self, dialogue: &mut Dialogue<impl Write>) -> io::Result<Next> {
-        let size = self.game.size();
-        let board = picture::board(&self.game, None, self.is_colored);
-        let own = self.game.prisoners()[self.human];
-        let other = self.game.prisoners()[!self.human];
+        let size = self.sitting.game.size();
+        let board = picture::board(&self.sitting.game, None, self.is_colored);
+        let own = self.sitting.game.prisoners()[self.sitting.human];
+        let other = self.sitting.game.prisoners()[!self.sitting.human];
         dialogue.say(format_args!("\n{board}Captures: you {own}, Kosumi {other}."))?;
         loop {
-            let answer = match dialogue.ask(&self.human.to_string())?.as_str() {
+            let answer = match dialogue.ask(&self.sitting.human.to_string())?.as_str() {
                 "quit" | "exit" | "q" => return Ok(Next::Leave),
                 "resign" => {
-                    return Ok(Next::End(Outcome::Resignation { winner: !self.human }, None));
+                    return Ok(Next::End(
+                        Outcome::Resignation { winner: !self.sitting.human },
+                        None,
+                    ));
                 }
-                "undo" | "u" if self.take_back() => return Ok(Next::Play),
+                "undo" | "u" if self.sitting.take_back() => return Ok(Next::Play),
                 "undo" | "u" => "You have no move to take back.".into(),
-                "hint" => match self.think(Limit::visits(HINT_VISITS), Style::default()) {
-                    Action::Play(Move::Play(best)) => {
-                        format!("Kosumi would play {}.", size.point_name(best))
-                    }
-                    _ => "Kosumi would pass.".into(),
+                "hint" => match self.sitting.hint(|| false) {
+                    Move::Play(best) => format!("Kosumi would play {}.", size.point_name(best)),
+                    Move::Pass => "Kosumi would pass.".into(),
                 },
                 "" | "help" | "?" => HELP.into(),
                 text => {
-                    match size.parse_move(&text.replace(' ', "")).map(|mv| self.game.play(mv)) {
+                    match size
+                        .parse_move(&text.replace(' ', ""))
+                        .map(|mv| self.sitting.game.play(mv))
+                    {
                         Ok(Ok(())) => break,
                         Ok(Err(cause)) => format!("You cannot play there: {cause}."),
                         Err(cause) => format!("Sorry: {cause}. Type help for the commands."),
@@ -169,25 +149,17 @@ impl Console {
             };
             dialogue.say(answer)?;
         }
-        dialogue.say(commentary::last_move(&self.game, self.human))?;
+        dialogue.say(commentary::last_move(&self.sitting.game, self.sitting.human))?;
         Ok(Next::Play)
     }
 
-    /// Goes back to before the person's last move, if they have made one.
-    fn take_back(&mut self) -> bool {
-        let own = self.game.moves().enumerate().filter(|(_, (color, _))| *color == self.human);
-        let turn = own.last().map(|(turn, _)| turn);
-        self.chooser.reset();
-        turn.map(|turn| self.game.rewind_to(turn)).is_some()
-    }
-
     fn count(&mut self, dialogue: &mut Dialogue<impl Write>) -> io::Result<Next> {
-        let board = *self.game.board();
-        let can_dispute = self.game.rules().removes_dead_stones();
-        let mut dead = self.player.judge(&self.game, Player::JUDGING).verdict.dead;
+        let board = *self.sitting.game.board();
+        let can_dispute = self.sitting.game.rules().removes_dead_stones();
+        let mut dead = self.sitting.dead_stones();
         loop {
-            let count = Count::new(&self.game, Verdict::with_dead(&board, dead));
-            let picture = picture::board(&self.game, Some(&count), self.is_colored);
+            let count = Count::new(&self.sitting.game, Verdict::with_dead(&board, dead));
+            let picture = picture::board(&self.sitting.game, Some(&count), self.is_colored);
             dialogue.say(format_args!("\n{picture}{}", picture::legend(self.is_colored)))?;
             for color in Color::BOTH {
                 dialogue.say(count.sum_in_words(color))?;
@@ -201,12 +173,12 @@ impl Console {
                     return Ok(Next::End(count.outcome(), Some(Box::new(count))));
                 }
                 "quit" | "exit" | "q" => return Ok(Next::Leave),
-                "play" | "undo" | "resume" if self.take_back() => return Ok(Next::Play),
+                "play" | "undo" | "resume" if self.sitting.take_back() => return Ok(Next::Play),
                 text => {
                     let named = board.size().parse_point(text).ok();
-                    match named.filter(|&point| can_dispute && board.get(point).is_some()) {
-                        Some(stone) if dead.contains(stone) => dead -= board.chain(stone),
-                        Some(stone) => dead |= board.chain(stone),
+                    match named.and_then(|point| Sitting::disputed(&self.sitting.game, dead, point))
+                    {
+                        Some(changed) => dead = changed,
                         None => dialogue.say("That is no stone that you can dispute.")?,
                     }
                 }

@@ -1,6 +1,7 @@
 //! Every setting of a run, grouped by the part that it belongs to.
 
 pub(crate) mod overrides;
+mod presets;
 mod recipe;
 mod reference;
 mod saved;

@@ -61,6 +61,12 @@ impl Overrides {
         Ok(self.changes.set_by_flag(flag, key, value)?)
     }
 
+    /// Sets `run.seed` as a `flag` asks, if that was given a `seed`. It is folded to 32 bits, to fit a
+    /// config file, whose integers are not as wide.
+    pub fn set_seed(&mut self, flag: &str, seed: Option<u64>) -> Result<(), Error> {
+        self.set_by_flag(flag, "run.seed", seed.map(|seed| (seed ^ (seed >> 32)) as u32))
+    }
+
     /// Replaces the budget by these `bounds`, if there are any. On a run that exists they count
     /// from now.
     pub fn plan(&mut self, bounds: &[Budget]) {

@@ -23,7 +23,7 @@ const VERSION_1_VALUES: &[&str] = &[
 
 impl Config {
     /// The settings that the run in `store` saved.
-    pub(crate) fn saved(store: &Store) -> Result<Config, Error> {
+    pub fn saved(store: &Store) -> Result<Config, Error> {
         let text = kosumi_settings::decode(&store.get(CONFIG)?);
         read(&store.path(CONFIG).display().to_string(), &text, VERSION_1_VALUES)
     }

@@ -9,5 +9,5 @@ mod unfinished;
 
 pub use exam::{Exam, Failure, ProblemResults, Results, Tested};
 pub use rows::{Conversion, Converted};
-pub use selfplay::{SelfPlayBudget, selfplay};
+pub use selfplay::{SelfPlayBudget, SelfPlayer, selfplay};
 pub use train::{HeldOut, Trained, Training, TrainingLength};

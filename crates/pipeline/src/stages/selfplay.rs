@@ -7,7 +7,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use kosumi_models::{Backend, Experience, Model, checksum};
-use kosumi_net::Weights;
+use kosumi_net::{Network, Weights};
 use kosumi_replay::{Episode, shard};
 use kosumi_runs::document::{self, Document};
 use kosumi_runs::layout::{GAMES, ROWS, SELFPLAY, unused_number};
@@ -25,6 +25,8 @@ use crate::event::Event;
 use crate::games::{Totals, check_targets};
 use crate::records::selfplay_record;
 
+/// A budget with no bound is for this many games.
+const DEFAULT_GAMES: u64 = 100;
 /// A shard is saved early if it has this many rows.
 const SHARD_ROWS: u64 = 50_000;
 /// The time between two copies of the games in progress.
@@ -57,6 +59,12 @@ pub struct SelfPlayBudget {
 }
 
 impl SelfPlayBudget {
+    /// The same budget, or [`DEFAULT_GAMES`] if it has no bound.
+    fn or_default(self) -> SelfPlayBudget {
+        let is_unbounded = self == SelfPlayBudget::default();
+        SelfPlayBudget { games: self.games.or(is_unbounded.then_some(DEFAULT_GAMES)), ..self }
+    }
+
     /// The share that is spent after this `progress` in so many `seconds`.
     fn spent(&self, progress: SelfPlayProgress, seconds: f64) -> f64 {
         let share = |done: u64, bound: Option<u64>| bound.map(|bound| done as f64 / bound as f64);
@@ -70,38 +78,66 @@ impl SelfPlayBudget {
     }
 }
 
-/// Has a `model` play until the `budget` is spent or the `context` is cancelled, and adds the rows
+/// Who plays in self-play on its own.
+pub struct SelfPlayer {
+    network: Arc<dyn Network>,
+    /// Only a player of the same identity goes on with its unfinished games.
+    identity: String,
+    /// Whoever learns from its games also learns from these.
+    teachers: Vec<String>,
+}
+
+impl SelfPlayer {
+    /// The net of a `model` that suits the games of a `config`. The `context` hears of those that it
+    /// was not trained on.
+    pub fn of_model(model: Model, config: &Config, context: &Context) -> SelfPlayer {
+        let name = model.name().to_owned();
+        let weights = model.weights_for(config.sizes());
+        let mut experience = Experience::new(&name, weights.provenance.clone());
+        for (size, rules) in config.kinds_of_game() {
+            experience.warnings(size, rules).iter().for_each(|warning| context.notice(warning));
+        }
+        SelfPlayer::of_weights(weights, context)
+    }
+
+    fn of_weights(weights: Weights, context: &Context) -> SelfPlayer {
+        SelfPlayer {
+            identity: format!("net {:08x}", checksum([&weights])),
+            teachers: weights.provenance.outside_sources(),
+            network: context.device().network(weights),
+        }
+    }
+
+    /// A `network` that is not Kosumi's, and of which nothing is known but its `name`.
+    pub fn from_elsewhere(name: &str, network: Arc<dyn Network>) -> SelfPlayer {
+        SelfPlayer { network, identity: name.into(), teachers: vec![name.into()] }
+    }
+}
+
+/// Has a `player` play until the `budget` is spent or the `context` is cancelled, and adds the rows
 /// and records to the folder `out`. Games that are in progress then are kept there, and are the
 /// first that the same self-play goes on with.
 pub fn selfplay(
-    model: Model,
+    player: SelfPlayer,
     config: &Config,
     budget: SelfPlayBudget,
     out: &Path,
     context: &Context,
 ) -> Result<Totals, Error> {
-    let name = model.name().to_owned();
-    let weights = model.weights_for(config.sizes());
-    let mut experience = Experience::new(&name, weights.provenance.clone());
-    for (size, rules) in config.kinds_of_game() {
-        experience.warnings(size, rules).iter().for_each(|warning| context.notice(warning));
-    }
-    context.install(|| play(weights, config, budget, out, context))
+    context.install(|| play(player, config, budget.or_default(), out, context))
 }
 
 fn play(
-    weights: Weights,
+    player: SelfPlayer,
     config: &Config,
     budget: SelfPlayBudget,
     out: &Path,
     context: &Context,
 ) -> Result<Totals, Error> {
     let store = output_store(out)?;
-    let recipe = recipe(&weights, config);
-    // Whoever learns from these games also learns from whatever taught their player.
-    let teachers = weights.provenance.outside_sources();
+    let recipe = recipe(&player, config);
+    let SelfPlayer { network, teachers, .. } = player;
     let teacher = (!teachers.is_empty()).then(|| teachers.join("; ").into());
-    let network = context.device().network(weights);
     let mut job =
         SelfPlayJob::new(config.game.setup()?, config.selfplay, 0, config.seed_or_random());
     job.mix = config.mix.clone();
@@ -137,10 +173,10 @@ fn play(
 }
 
 /// A text that changes with the net, and with the games that it is to play.
-fn recipe(weights: &Weights, config: &Config) -> String {
+fn recipe(player: &SelfPlayer, config: &Config) -> String {
     let settings = (&config.game, &config.mix, &config.positions, &config.selfplay);
     let settings = serde_json::to_vec(&settings).unwrap_or_default();
-    format!("net {:08x}, settings {:08x}", checksum([weights]), crc32c::crc32c(&settings))
+    format!("{}, settings {:08x}", player.identity, crc32c::crc32c(&settings))
 }
 
 /// Saves the games of a `job` as their `events` arrive, with credit to any `teacher`.
@@ -242,13 +278,14 @@ mod tests {
             keep_at_third_move,
         );
         let begun = begun.into_inner().unwrap();
-        unfinished::save(&store, &recipe(&weights, &config), begun.values()).unwrap();
+        let player = || SelfPlayer::of_weights(weights.clone(), &Context::default());
+        unfinished::save(&store, &recipe(&player(), &config), begun.values()).unwrap();
 
         let listener = |event: Event| assert!(!matches!(event, Event::Notice(_)), "{event:?}");
         let context = Context::default().with_listener(&listener);
         for games in [1, 2] {
             let budget = SelfPlayBudget { games: Some(games), ..SelfPlayBudget::default() };
-            play(weights.clone(), &config, budget, folder.path(), &context).unwrap();
+            play(player(), &config, budget, folder.path(), &context).unwrap();
         }
         assert!(!store.contains(UNFINISHED).unwrap());
         let files = |kind: FileKind| [1, 2].map(|number| store.get(&kind.name(number)).unwrap());

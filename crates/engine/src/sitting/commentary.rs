@@ -1,7 +1,7 @@
 //! What a teacher would point out.
 
 use kosumi_player::Level;
-use kosumi_rules::{Board, Color, Game, Move, Outcome, PointSet, max_fixed_handicap};
+use kosumi_rules::{Board, Color, Game, IllegalMove, Move, Outcome, PointSet, max_fixed_handicap};
 
 /// What a handicap stone is worth.
 const POINTS_PER_STONE: f32 = 10.0;
@@ -9,7 +9,7 @@ const POINTS_PER_STONE: f32 = 10.0;
 const STONES_PER_RESIGNATION: f32 = 2.0;
 
 /// The last move of `game` in words: who played where, and any capture, atari or ko.
-pub(super) fn last_move(game: &Game, human: Color) -> String {
+pub fn last_move(game: &Game, human: Color) -> String {
     let Some((mover, mv)) = game.moves().next_back() else { return String::new() };
     let point = match mv {
         Move::Play(point) => point,
@@ -50,13 +50,51 @@ fn atari(board: &Board, chain: PointSet, whose: &str) -> Option<String> {
     Some(format!(" Atari! {whose} {kind} at {stone} has one liberty left, at {liberty}."))
 }
 
-/// The flags for a fairer game than one that ended in this `outcome`.
+/// Why a move is not allowed, for a beginner.
+pub fn why_not(cause: IllegalMove) -> &'static str {
+    match cause {
+        IllegalMove::OffBoard => "That point is off the board.",
+        IllegalMove::Occupied => "There is a stone on that point.",
+        IllegalMove::Suicide => {
+            "That would be suicide: the stone would have no liberty, and would capture nothing."
+        }
+        IllegalMove::Ko => "That would retake the ko at once. Play a move elsewhere first.",
+        IllegalMove::Repetition => {
+            "That would repeat an earlier position, which these rules forbid."
+        }
+    }
+}
+
+/// Who has won, and how.
+pub fn verdict(outcome: Outcome, human: Color) -> String {
+    match outcome.winner() {
+        Some(winner) if winner == human => format!("You win ({outcome})."),
+        Some(_) => format!("Kosumi wins ({outcome})."),
+        None if outcome == Outcome::NoResult => {
+            format!("Nobody wins ({outcome}). The same position came up a third time.")
+        }
+        None => format!("Nobody wins ({outcome})."),
+    }
+}
+
+/// The terms of a game against a net.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NextGame {
+    /// The number of the net's level.
+    pub level: usize,
+    /// Black's handicap stones.
+    pub handicap: usize,
+    /// The person's colour.
+    pub human: Color,
+}
+
+/// The terms for a closer game than one that ended in this `outcome`, unless it was close or void.
 ///
 /// The odds are counted in steps of a stone in the human's favour: 0 is an even game, 1 is a handicap
 /// of two stones, and -1 is the same for Kosumi.
-pub(super) fn next_time(game: &Game, outcome: Outcome, human: Color, level: Level) -> String {
+pub fn next_game(game: &Game, outcome: Outcome, human: Color, level: Level) -> Option<NextGame> {
     if outcome == Outcome::NoResult {
-        return "The same position came up a third time.".into();
+        return None;
     }
     let stones_ahead = match (outcome.margin(human), outcome.winner()) {
         (Some(margin), _) => margin / POINTS_PER_STONE,
@@ -67,18 +105,33 @@ pub(super) fn next_time(game: &Game, outcome: Outcome, human: Color, level: Leve
     let given = if human == Color::Black { blacks_steps } else { -blacks_steps };
     let fair = given - stones_ahead.round() as i32;
     let most = max_fixed_handicap(game.size()).max(1) as i32 - 1;
-    let flags = |level: usize, steps: i32| match steps.clamp(-most, most) {
-        0 => format!("--level {level} with no handicap"),
-        steps @ 1.. => format!("--level {level} --handicap {}", steps + 1),
-        steps => format!("--level {level} --color white --handicap {}", 1 - steps),
+    let terms = |level: usize, steps: i32| match steps.clamp(-most, most) {
+        0 => NextGame { level, handicap: 0, human: Color::Black },
+        steps @ 1.. => NextGame { level, handicap: (steps + 1) as usize, human: Color::Black },
+        steps => NextGame { level, handicap: (1 - steps) as usize, human: Color::White },
     };
-    let advice = match fair {
-        _ if fair == given => return "That was a close game: the same settings suit you.".into(),
-        ..0 if given >= 0 && level != Level::TOP => flags(level.number() + 1, 0),
-        _ if fair > most && level.number() > 1 => flags(level.number() - 1, most),
-        _ => flags(level.number(), fair),
+    Some(match fair {
+        _ if fair == given => return None,
+        ..0 if given >= 0 && level != Level::TOP => terms(level.number() + 1, 0),
+        _ if fair > most && level.number() > 1 => terms(level.number() - 1, most),
+        _ => terms(level.number(), fair),
+    })
+}
+
+/// The same advice, with the flags of `kosumi play`.
+pub(crate) fn next_time(game: &Game, outcome: Outcome, human: Color, level: Level) -> String {
+    let flags = match next_game(game, outcome, human, level) {
+        None if outcome == Outcome::NoResult => return String::new(),
+        None => return "That was a close game: the same settings suit you.".into(),
+        Some(NextGame { level, handicap: 0, .. }) => format!("--level {level} with no handicap"),
+        Some(NextGame { level, handicap, human: Color::Black }) => {
+            format!("--level {level} --handicap {handicap}")
+        }
+        Some(NextGame { level, handicap, human: Color::White }) => {
+            format!("--level {level} --color white --handicap {handicap}")
+        }
     };
-    format!("For a closer game next time, try {advice}.")
+    format!("For a closer game next time, try {flags}.")
 }
 
 #[cfg(test)]
