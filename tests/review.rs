@@ -62,9 +62,20 @@ fn a_reviewed_record_keeps_its_own_comments_and_branches_and_can_be_reviewed_aga
         };
         assert!(played.starts_with("J9: My own ] note.\n\nKosumi's review: J9 loses"), "{played}");
         assert_eq!(played.matches("Kosumi's review").count(), 1);
+        assert!(tree.nodes()[0].values("C").any(|text| text.ends_with("a komi of 7.5.")));
         assert_eq!(own, "J1: Another idea");
         assert_eq!(better, "E5: Kosumi's review: E5 is better than J9.");
     }
+}
+
+#[test]
+fn a_move_is_not_charged_for_stones_that_are_set_up_after_it() {
+    let folder = Folder::new();
+    let game = folder.path("game.sgf");
+    fs::write(&game, "(;SZ[9]KM[7];B[ee];W[cc];AB[gg][gc][cg][dd];B[ec])").unwrap();
+    let damaged = in_repository("tests/cases/sgf/error-cut-short.sgf");
+    let reviews = json(words!["review", game, damaged, "--visits", "8", "--seed", "1"]);
+    assert!(reviews[0]["moves"][1]["points_lost"].as_f64() < Some(10.0), "{reviews}");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 """Whatever a user's net takes and gives, as the arrays that the native module takes and gives."""
 
 import sys
+import warnings
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
@@ -12,19 +13,40 @@ Function: TypeAlias = Callable[[Any, Any], Any]
 
 PORTS = ("policy", "value", "score", "ownership", "lead")
 REQUIRED_PORTS = PORTS[:2]
+# A value's few logits may add up to 1 by chance, but not for several positions in a row.
+POSITIONS_TO_CONVICT = {"policy": 1, "value": 4}
+# Probabilities in half precision add up to 1 only so nearly.
+SUM_TOLERANCE = 0.01
 
 
-def with_plain_ports(function: Function) -> Callable[[Floats, Floats], tuple[Floats | None, ...]]:
-    """The same function, whose result has an array or None for each of the `PORTS`."""
-    torch = sys.modules.get("torch")
-    is_module = torch is not None and isinstance(function, torch.nn.Module)
+class PlainNet:
+    """A user's function, whose result becomes an array or None for each of the `PORTS`."""
 
-    def call(planes: Floats, globals: Floats) -> tuple[Floats | None, ...]:
-        result = _run_module(function, planes, globals) if is_module else function(planes, globals)
-        ports = _by_name(result)
-        return tuple(None if ports.get(name) is None else as_floats(ports[name]) for name in PORTS)
+    def __init__(self, function: Function) -> None:
+        self.function = function
+        # For each port of logits, the positions so far, for as long as all of them look like probabilities.
+        self.suspects = dict.fromkeys(POSITIONS_TO_CONVICT, 0)
 
-    return call
+    def __call__(self, planes: Floats, globals: Floats) -> tuple[Floats | None, ...]:
+        torch = sys.modules.get("torch")
+        is_module = torch is not None and isinstance(self.function, torch.nn.Module)
+        result = _run_module(self.function, planes, globals) if is_module else self.function(planes, globals)
+        given = _by_name(result)
+        ports = {name: as_floats(given[name]) for name in PORTS if given.get(name) is not None}
+        for name in list(self.suspects):
+            self._check_logits(name, ports[name])
+        return tuple(ports.get(name) for name in PORTS)
+
+    def _check_logits(self, name: str, port: Floats) -> None:
+        is_rows = port.ndim == 2 and port.shape[1] > 1
+        if not (is_rows and (port >= 0).all() and np.allclose(port.sum(1), 1, atol=SUM_TOLERANCE)):
+            del self.suspects[name]
+            return
+        self.suspects[name] += len(port)
+        if self.suspects[name] >= POSITIONS_TO_CONVICT[name]:
+            raise ValueError(
+                f"the net's output `{name}` holds probabilities, and must hold logits; leave out the softmax"
+            )
 
 
 def as_floats(numbers: Any) -> Floats:
@@ -47,6 +69,8 @@ def _by_name(result: Any) -> Mapping[str, Any]:
     for name in REQUIRED_PORTS:
         if ports.get(name) is None:
             raise TypeError(f"the net returned no `{name}`, but only {list(ports)}")
+    if unknown := [name for name in ports if name not in PORTS]:
+        warnings.warn(f"the net's outputs {unknown} are ignored; Kosumi reads {list(PORTS)}", stacklevel=1)
     return ports
 
 

@@ -15,7 +15,8 @@ def gtp(
     """Speaks GTP on the process's standard input and output, until `quit` or the end of the input.
 
     The `settings` are the flags of `kosumi gtp`, as in `visits=200, size=9, no_resign=True`, but for
-    `model` and `log`. Meanwhile `print` writes to stderr, so that it cannot garble a reply.
+    `model` and `log`. Meanwhile `print` writes to stderr, so that it cannot garble a reply. It does not give the
+    standard input back, so make it the last thing that a program does with that.
     """
     for key in SETTINGS_OF_THE_COMMAND & settings.keys():
         raise TypeError(f"`{key}` is a flag of the `kosumi gtp` command alone")

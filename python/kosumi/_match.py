@@ -69,4 +69,5 @@ def match(
 
 
 def _for_each(bound: T | tuple[T | None, T | None] | None) -> tuple[T | None, T | None]:
-    return bound if isinstance(bound, tuple) else (bound, bound)
+    first, second = bound if isinstance(bound, tuple | list) else (bound, bound)
+    return first, second

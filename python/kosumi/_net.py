@@ -6,8 +6,8 @@ from typing import NamedTuple, TypeAlias
 
 from numpy.typing import ArrayLike
 
-from . import _native
-from ._callables import Function, as_floats, with_plain_ports
+from . import _native as native
+from ._callables import Function, PlainNet, as_floats
 from ._native import Count, Game
 from ._types import Floats, StrPath
 
@@ -43,9 +43,16 @@ class Net:
 
     def __init__(self, function: Function, *, name: str | None = None, batch: int = 256, pad: bool = False) -> None:
         if not callable(function):
-            raise TypeError(f"a net is a Net, the name of a model or a callable, not {type(function).__name__}")
+            raise TypeError(
+                f"a net must be callable, which {type(function).__name__} is not; `load` takes a model's name"
+            )
         name = name or getattr(function, "__name__", None) or type(function).__name__
-        self._native = _native.Net.wrap(with_plain_ports(function), name, batch, pad)
+        # The garbage collector cannot see into a native net, so none holds the function for long.
+        self._source: native.Net | tuple[PlainNet, str, int, bool] = (PlainNet(function), name, batch, pad)
+
+    @property
+    def _native(self) -> native.Net:
+        return native.Net.wrap(*self._source) if isinstance(self._source, tuple) else self._source
 
     @property
     def name(self) -> str:
@@ -53,7 +60,10 @@ class Net:
         return self._native.name
 
     def evaluate(self, games: Game | Iterable[Game]) -> Outputs:
-        """The outputs for the present positions of some games, all on boards of one size."""
+        """The outputs for the present positions of some games, all on boards of one size.
+
+        Any that a callable of yours leaves out are 0.
+        """
         return Outputs(*self._native.evaluate([games] if isinstance(games, Game) else list(games)))
 
     def __call__(self, planes: ArrayLike, globals: ArrayLike) -> Outputs:
@@ -67,7 +77,8 @@ class Net:
     def save(self, path: StrPath) -> None:
         """Writes a loaded net as .safetensors, as .bin.gz for KataGo, or as .onnx.
 
-        It replaces only an earlier export of the same kind.
+        "builtin" is two nets, so load "builtin:9x9" or "builtin:general" for this. It replaces only an earlier
+        export of the same kind.
         """
         self._native.save(path)
 
@@ -85,11 +96,11 @@ def load(model: StrPath = "builtin", *, seed: int | None = None) -> Net:
     whose weights the `seed` fixes.
     """
     net = Net.__new__(Net)
-    net._native = _native.Net.load(os.fspath(model), seed)
+    net._source = native.Net.load(os.fspath(model), seed)
     return net
 
 
-def native_net(net: NetLike, seed: int | None) -> _native.Net:
+def native_net(net: NetLike, seed: int | None) -> native.Net:
     """Whatever stands for a net, as the native module takes it."""
     if isinstance(net, str | os.PathLike):
         return load(net, seed=seed)._native

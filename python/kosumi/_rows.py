@@ -39,7 +39,7 @@ class TrainingBatch(NamedTuple):
     """The margin that they expected over the shortest horizon, `[row]`."""
     has_short_term: Floats
     score: Floats
-    """The final margin in points, `[row]`."""
+    """The final margin in points, `[row]`. That of `Outputs` is `[batch, 1]`, so squeeze it for a loss."""
     lead: Floats
     """The change of komi that would make the game even, `[row]`. Unless a teacher knows, it is the score."""
     has_score: Floats
@@ -82,6 +82,7 @@ class Rows:
         *,
         epochs: int | None = 1,
         split: Literal["all", "training", "held_out"] = "all",
+        shard: tuple[int, int] = (0, 1),
         augment: bool = True,
         seed: int | None = None,
     ) -> Iterator[TrainingBatch]:
@@ -89,18 +90,25 @@ class Rows:
 
         In each epoch, the last batch on each board size may be short. "held_out" takes the 2% of games
         that `kosumi train` holds out by default, and "training" the others. With `augment`, each row is
-        turned or mirrored at random.
+        turned or mirrored at random. `shard=(i, n)` takes part `i` of `n` of the games, for one of `n` workers.
         """
         if epochs is not None and epochs < 1:
             raise ValueError(f"epochs is {epochs}, and must be at least 1")
-        seeds = random.Random(seed)
-        for _ in itertools.count() if epochs is None else range(epochs):
-            is_empty = True
-            for fields in _native.Pass(self._native, size, split, augment, seeds.getrandbits(64)):
-                is_empty = False
-                yield TrainingBatch(**fields)
-            if is_empty:
-                raise ValueError(f"none of the {self.games} games is in the split '{split}'")
+        seeds = random.Random(None if seed is None else int(seed))
+
+        def new_pass() -> _native.Pass:
+            return _native.Pass(self._native, size, split, shard, augment, seeds.getrandbits(64))
+
+        def batches(passes: Iterable[_native.Pass]) -> Iterator[TrainingBatch]:
+            for epoch in passes:
+                first = next(epoch, None)
+                if first is None:
+                    raise ValueError(f"none of the {self.games} games is in the split '{split}' and the shard {shard}")
+                yield from (TrainingBatch(**fields) for fields in itertools.chain([first], epoch))
+
+        # The first pass is made now, so that a wrong argument is an error here.
+        later = itertools.count() if epochs is None else range(epochs - 1)
+        return batches(itertools.chain([new_pass()], (new_pass() for _ in later)))
 
     def __repr__(self) -> str:
         return f"<Rows: {len(self)} of {self.games} games>"

@@ -17,7 +17,7 @@ class Run:
 
     def __init__(self, folder: StrPath) -> None:
         self.folder = os.fspath(folder)
-        _native.run_settings(self.folder)
+        _native.run_status(self.folder)
 
     @property
     def status(self) -> dict[str, Any]:
@@ -80,6 +80,8 @@ def run(
     """
     if start_from is not None and fork is not None:
         raise ValueError("give start_from or fork, but not both")
+    if not (on_generation is None or callable(on_generation)):
+        raise TypeError("on_generation must be callable")
     changes = Changes(presets, seed)
     changes.add_game(size, rules, komi, handicap)
     changes.add_settings(settings)

@@ -48,7 +48,7 @@ class Analysis:
     priors: Floats = field(repr=False)
     """The net's own probability for each action, which is 0 for an illegal one."""
     ownership: Floats = field(repr=False)
-    """From -1 for the opponent's to 1 for the mover's, `[y, x]`."""
+    """From -1 for the opponent's to 1 for the mover's, `[y, x]`. It is 0 if the net gives none."""
 
 
 @overload

@@ -38,7 +38,14 @@ def selfplay(
     """Has a net play itself, as `kosumi selfplay` does, and adds the games to the folder `out`.
 
     It stops at the first of `games`, `rows`, `evaluations` and `minutes`, and with none at 100 games.
-    Games that are in progress then are kept in the folder, and the next call goes on with them.
+    Games that are in progress then are kept in the folder. The next call goes on with them if it has
+    the same settings and the same net, which for a callable means the same name.
+
+    A callable plays hundreds of games at once, so it begins only as many as `rows` and `evaluations`
+    have room for, and finishes them. `minutes` cuts them off, and then the short ones are saved first.
+
+    Each game's komi is drawn from around `komi`, so that a net learns what komi means. The settings
+    "selfplay.komi_spread" and "selfplay.opening_share" of 0 give plain games.
     `settings` has the keys that `kosumi config` lists, as in `{"selfplay.fast_share": 0.5}`.
     """
     changes = Changes(presets, seed)

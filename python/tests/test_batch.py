@@ -23,6 +23,7 @@ def test_a_batch_agrees_with_single_games():
         for index, game in enumerate(games):
             game.play(actions[index])
             assert batch.done[index] == (game.is_over or game.turn == 50)
+            assert batch.truncated[index] == (batch.done[index] and not game.is_over)
             score = movers[index] * game.score() if batch.done[index] else 0
             assert (batch.scores[index], batch.rewards[index]) == (score, np.sign(score))
             if batch.done[index]:
@@ -41,7 +42,9 @@ def test_planes_of_stones_show_the_last_positions(dtype):
     assert batch.planes.dtype == dtype and batch.globals.shape == (1, 0)
     assert [np.flatnonzero(plane).tolist() for plane in batch.planes[0]] == [[0], [4], [0], [], list(range(9))]
     assert not first[0, :4].any(), "earlier arrays can be kept"
+    twin = batch.copy()
     batch.reset()
+    assert twin.game(0).turn == 2
     assert np.array_equal(batch.planes, first)
 
 

@@ -100,6 +100,7 @@ def test_the_count_takes_dead_stones_off(rules, result):
     count = game.count(dead=["A3"])
     assert (count.result, count.winner, count.dead, count.is_estimate) == (result, "white", ["A3"], False)
     assert count.black - count.white == count.margin
+    assert pickle.loads(pickle.dumps(count)).result == game.count(dead={10}).result == result
     with pytest.raises(ValueError, match="no stone on A1"):
         game.count(dead=["A1"])
 
@@ -116,7 +117,7 @@ def test_records_are_added_to_a_file_and_read_back(tmp_path):
     games = [played("E5", "C3", rules="aga"), played("D4", size=13, komi=0.5)]
     games[0].add_to(file, black="井山]裕太\\", result="B+R")
     games[1].add_to(file)
-    first, second = kosumi.read_records(file)
+    first, second = pickle.loads(pickle.dumps(kosumi.read_records(file)))
     assert (first.black, first.white, first.result, first.turns) == ("井山]裕太\\", None, "B+R", 2)
     assert [first.game(), second.game()] == games
     assert first.game(1).moves == [("black", "E5")]

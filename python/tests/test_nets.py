@@ -1,5 +1,7 @@
+import gc
 import threading
 import traceback
+import weakref
 
 import numpy as np
 import onnxruntime
@@ -9,7 +11,7 @@ from conftest import played, uniform
 import kosumi
 
 # Whoever plays E5 captures three stones, and saves three.
-RACE = "(;SZ[9]KM[7.5]RU[Chinese]AB[be:de][fd:hd][ff:hf][ie]AW[fe:he][bd:dd][bf:df][ae])"
+RACE = "(;SZ[9]KM[-0.5]RU[Chinese]AB[be:de][fd:hd][ff:hf][ie]AW[fe:he][bd:dd][bf:df][ae])"
 
 
 def race():
@@ -43,7 +45,7 @@ def test_wrong_inputs_are_refused(builtin, tmp_path):
         (lambda: kosumi.search(builtin, played("pass", "pass")), ValueError, "over"),
         (lambda: kosumi.search(builtin, kosumi.Game(), visits=0), ValueError, "visits is 0"),
         (lambda: kosumi.search(builtin, kosumi.Game(), seconds=float("nan")), ValueError, "seconds is NaN"),
-        (lambda: kosumi.search(7, kosumi.Game()), TypeError, "not int"),
+        (lambda: kosumi.search(7, kosumi.Game()), TypeError, "int is not"),
         (lambda: kosumi.match(builtin, "ladder:99"), ValueError, "name a rung"),
         (lambda: kosumi.match(builtin, "gtp:no-such-program"), RuntimeError, "no-such-program"),
     ]:
@@ -113,6 +115,39 @@ def test_a_callable_may_mask_moves_with_infinities():
     assert kosumi.match(only_the_corner, "random", 4, size=3, visits=8).games == 4
 
 
+def test_logits_that_happen_to_add_up_to_one_are_taken_and_unknown_outputs_are_named():
+    def own_stones(planes, globals):
+        policy = np.pad(planes[:, 1].reshape(len(planes), -1), [(0, 0), (0, 1)])
+        return {"policy": policy, "value": np.zeros(len(planes)), "owner": policy}
+
+    with pytest.warns(UserWarning, match="'owner'"):
+        assert kosumi.match(own_stones, "random", 1, size=5, visits=1, opening_moves=0).games == 1
+
+
+@pytest.mark.parametrize("bound", [{"rows": 2000}, {"evaluations": 8000}])
+def test_a_callable_finishes_the_games_that_its_budget_has_room_for(bound, tmp_path):
+    made = kosumi.selfplay(uniform, tmp_path, size=7, visits=4, seed=1, **bound)
+    for unit, amount in bound.items():
+        assert amount <= getattr(made, unit) < 1.5 * amount
+    assert made.evaluations < 8 * made.rows and not (tmp_path / ".unfinished").exists()
+
+
+def test_a_net_in_a_cycle_is_freed():
+    class Agent:
+        def __init__(self):
+            self.net = kosumi.Net(self.forward)
+
+        def forward(self, planes, globals):
+            return uniform(planes, globals)
+
+    agent = Agent()
+    kosumi.search(agent.net, kosumi.Game(5), visits=5)
+    alive = weakref.ref(agent)
+    del agent
+    gc.collect()
+    assert alive() is None
+
+
 WORKS = {
     "search": lambda net, folder: kosumi.search(net, kosumi.Game(5), visits=10**6),
     "selfplay": lambda net, folder: kosumi.selfplay(net, folder, 10**6, size=5),
@@ -144,6 +179,8 @@ def test_an_exception_in_a_callable_comes_back_with_its_traceback(work, tmp_path
         (lambda policy, value: (policy[:, 1:], value), ValueError, "`policy` has the shape"),
         (lambda policy, value: (policy * np.nan, value), ValueError, "`policy` holds NaN"),
         (lambda policy, value: (policy + 1 / 26, value), ValueError, "softmax"),
+        (lambda policy, value: ((policy + 1 / 26).astype(np.float16), value), ValueError, "`policy` holds prob"),
+        (lambda policy, value: (policy, value[:, None] + [0.99, 0.01, 0]), ValueError, "`value` holds prob"),
         (lambda policy, value: (policy, value + 2), ValueError, "`value` holds 2"),
         (lambda policy, value: (policy, value, value + np.inf), ValueError, "`score` holds inf"),
         (lambda policy, value: (policy, value, None, policy), ValueError, "`ownership` has the shape"),

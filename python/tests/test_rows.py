@@ -26,6 +26,9 @@ def test_an_epoch_has_every_row_once(rows_folder, buffer):
     assert len(first) == totals.rows and first != second and sorted(first) == sorted(second)
     assert first == fingerprints(rows.batches(256, augment=False, seed=1))
 
+    shards = [fingerprints(rows.batches(shard=(index, 2), augment=False)) for index in range(2)]
+    assert sorted(shards[0] + shards[1]) == sorted(first)
+
     held_out = fingerprints(rows.batches(split="held_out", augment=False))
     training = fingerprints(rows.batches(split="training", augment=False))
     assert 0 < len(held_out) < totals.rows / 10 and sorted(held_out + training) == sorted(first)

@@ -70,13 +70,63 @@ def test_variations_are_followed_added_kept_and_saved(page, server):
     expect_place(page, "Move 2: A5")
 
 
+def test_changes_to_any_game_of_a_file_outlive_a_reload_and_another_tab(page, server):
+    page.goto(server.url)
+    page.evaluate(DELIVER, ["paste", "(;SZ[9]PB[first];B[ee])(;SZ[9]PB[second];B[dd])"])
+    expect(page.locator(".players")).to_contain_text("first")
+    click(page, "A1")
+    expect_place(page, "Move 1: A1")
+    page.get_by_role("combobox", name="Game").select_option(index=1)
+    expect(page.locator(".players")).to_contain_text("second")
+    downloaded(page)
+
+    other = page.context.new_page()
+    other.goto(server.url + "#analyse")
+    other.once("dialog", lambda dialog: dialog.accept())
+    with other.expect_event("dialog"):
+        other.evaluate(DELIVER, ["paste", "(;SZ[5]PB[third])"])
+    expect(other.locator(".players")).to_contain_text("third")
+    page.reload()
+    page.get_by_role("combobox", name="Game").select_option(index=0)
+    expect_place(page, "Move 1: A1")
+
+
+def test_stones_are_set_up_and_moves_are_deleted(page, server):
+    open_blunder(page, server)
+    page.get_by_role("combobox", name="A click will").select_option("Add white")
+    click(page, "A1")
+    expect(page.locator(".goban .stone.O")).to_have_count(10)
+    assert "(;AW[ai]PL[B])" in downloaded(page).replace("\n", "")
+    press(page, "Delete from here")
+    expect(page.locator(".goban .stone.O")).to_have_count(9)
+    sgf = downloaded(page)
+    assert "AW[ai]" not in sgf and "Another idea" in sgf
+
+
+def test_an_impossible_variation_stops_at_its_last_position(page, server):
+    page.goto(server.url)
+    page.evaluate(DELIVER, ["paste", "(;SZ[9]PB[mine];B[ee](;W[cc];B[gg])(;W[dd];B[ee];W[aa]))"])
+    expect(page.locator(".players")).to_contain_text("mine")
+    for key in ["ArrowRight", "ArrowRight", "ArrowDown", "End"]:
+        page.keyboard.press(key)
+    expect(page.get_by_role("status")).to_contain_text("E5")
+    expect_place(page, "Move 2: D6")
+
+
+def test_handicap_stones_that_a_record_leaves_out_are_there_from_the_start(page, server):
+    page.goto(server.url + "#analyse")
+    page.locator("input[type=file]").set_input_files(CASES / "sgf/fox-handicap-without-stones.sgf")
+    expect(stones(page)).to_have_count(4)
+    expect(page.locator(".to-move .dot.W")).to_be_visible()
+
+
 def test_the_rules_and_the_komi_of_a_record_can_be_changed(page, server):
     open_blunder(page, server)
-    press(page, "chinese rules, komi 7.5")
+    press(page, "Chinese rules, komi 7.5")
     page.get_by_role("dialog").get_by_role("combobox", name="Rules").select_option("AGA")
     page.get_by_role("spinbutton", name="Komi").fill("0.5")
     press(page, "Change")
-    expect(page.get_by_role("button", name="aga rules, komi 0.5")).to_be_visible()
+    expect(page.get_by_role("button", name="AGA rules, komi 0.5")).to_be_visible()
     assert "KM[0.5]" in downloaded(page)
 
 

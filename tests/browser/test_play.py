@@ -95,7 +95,9 @@ def test_a_beginner_sees_ataris_and_kos_and_hears_why_not(page, server):
 
 
 def test_a_count_can_be_disputed(page, server):
-    open_stored_game(page, server, {"AB": ["ca:ci", "ea:ei", "ge"], "AW": ["fa:fi", "ha:hi", "de"]}, [("B", ""), ("W", "")])
+    open_stored_game(
+        page, server, {"AB": ["ca:ci", "ea:ei", "ge"], "AW": ["fa:fi", "ha:hi", "de"]}, [("B", ""), ("W", "")]
+    )
     expect(page.locator(".said")).to_contain_text("You win (B+1.5).")
     click(page, "D5")
     expect(page.locator(".said")).to_contain_text("Kosumi wins (W+8.5).")

@@ -78,14 +78,13 @@ impl ReviewGames {
     fn read(&self) -> anyhow::Result<Vec<Found>> {
         let mut games = Vec::new();
         for path in &self.games {
-            let before = games.len();
             let observer = Observer { notice: &|text| warn(text), ..Observer::NOBODY };
             for_each_tree(path, observer, |place, tree, record| {
                 games.push(Found { place: place.into(), tree, record });
                 Ok(())
             })?;
-            anyhow::ensure!(games.len() > before, "{}: no game in it can be read", path.display());
         }
+        anyhow::ensure!(!games.is_empty(), "there is no game that can be read");
         Ok(games)
     }
 

@@ -79,10 +79,19 @@ pub struct PassOptions {
     pub batch: usize,
     /// Which games it takes.
     pub split: Split,
+    /// It takes only this part of so many of those, as one of several workers does.
+    pub shard: (u64, u64),
     /// Whether each row is turned by a random symmetry.
     pub augments: bool,
     /// The seed fixes the order and the symmetries.
     pub seed: u64,
+}
+
+impl PassOptions {
+    fn takes(&self, id: u64) -> bool {
+        let (shard, shards) = self.shard;
+        self.split.takes(id) && id % shards == shard
+    }
 }
 
 /// A game, and the index of one of its rows.
@@ -113,7 +122,7 @@ impl Pass {
             batches: VecDeque::new(),
         };
         if let Some(resident) = &loader.resident {
-            pass.loosen(resident.iter().filter(|game| options.split.takes(game.id())).cloned());
+            pass.loosen(resident.iter().filter(|game| options.takes(game.id())).cloned());
         } else {
             pass.parts = (0..loader.collection.parts()).collect();
             pass.parts.shuffle(&mut pass.rng);
@@ -149,7 +158,7 @@ impl Pass {
                 entries.push(entry);
             } else if let Some(index) = self.parts.pop() {
                 self.waiting = loader.collection.part(index)?.entries;
-                self.waiting.retain(|entry| self.options.split.takes(entry.id()));
+                self.waiting.retain(|entry| self.options.takes(entry.id()));
                 self.waiting.shuffle(&mut self.rng);
             } else {
                 break;
@@ -210,7 +219,10 @@ mod tests {
 
     /// The side of the board and the move of each row in each batch of a pass.
     fn batches(loader: &mut Loader, split: Split, seed: u64) -> Vec<Vec<(usize, usize)>> {
-        let mut pass = Pass::new(loader, PassOptions { batch: 8, split, augments: false, seed });
+        let mut pass = Pass::new(
+            loader,
+            PassOptions { batch: 8, split, shard: (0, 1), augments: false, seed },
+        );
         let rows = |batch: TrainingBatch| {
             let side = batch.inputs.size().width();
             let played = |index| (0..).find(|&mv| batch.policies[[index, 0, mv]] == 1.0).unwrap();

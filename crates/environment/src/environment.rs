@@ -51,6 +51,7 @@ pub enum StepError {
 }
 
 /// Games that all begin from one setup. As soon as one ends, the next takes its place.
+#[derive(Clone)]
 pub struct Environment {
     slots: Vec<Slot>,
     size: Size,

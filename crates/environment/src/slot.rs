@@ -10,12 +10,15 @@ use rand::{RngExt, SeedableRng};
 pub struct Transition {
     /// Whether it ended the game, so that a new one has begun.
     pub is_done: bool,
+    /// Whether that was only because the game had reached its limit of moves.
+    pub is_truncated: bool,
     /// 1 for a win, -1 for a loss, and otherwise 0.
     pub reward: f32,
     /// The final margin in points, or 0 if the game was not counted.
     pub score: f32,
 }
 
+#[derive(Clone)]
 pub(crate) struct Slot {
     pub game: Game,
     /// The points at which the side to move may play.
@@ -55,11 +58,16 @@ impl Slot {
             self.transition = Transition::default();
             return;
         };
+        let is_truncated = self.game.ending().is_none();
         self.finished = Some(self.game.clone());
         self.restart();
         let value = Value::of_outcome(outcome, mover);
-        self.transition =
-            Transition { is_done: true, reward: value.expected_result(), score: value.score };
+        self.transition = Transition {
+            is_done: true,
+            is_truncated,
+            reward: value.expected_result(),
+            score: value.score,
+        };
     }
 
     /// Any legal move, with the pass as likely as each of the others.

@@ -67,10 +67,10 @@ fn the_reward_is_for_the_player_who_made_the_last_move() {
     environment.step(&[12, 0]).unwrap();
     environment.step(&[25, 12]).unwrap();
     environment.step(&[25, 25]).unwrap();
-    let won = Transition { is_done: true, reward: 1.0, score: 17.5 };
+    let won = Transition { is_done: true, is_truncated: false, reward: 1.0, score: 17.5 };
     assert_eq!(Vec::from_iter(environment.transitions()), [won, Transition::default()]);
     environment.step(&[0, 25]).unwrap();
-    let won_by_komi = Transition { is_done: true, reward: 1.0, score: 7.5 };
+    let won_by_komi = Transition { is_done: true, is_truncated: false, reward: 1.0, score: 7.5 };
     assert_eq!(Vec::from_iter(environment.transitions()), [Transition::default(), won_by_komi]);
 }
 

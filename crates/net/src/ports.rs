@@ -12,7 +12,7 @@ use crate::outputs::{OUTCOMES, Outputs, RawValue};
 const IMPOSSIBLE: f32 = -1e9;
 /// No margin in points is near this, nor any global input. Far larger ones would overflow.
 const LARGEST_MARGIN: f32 = 1e6;
-/// Rounding may take a number this far past -1 or 1, or a sum of probabilities this far from 1.
+/// Rounding may take a number this far past -1 or 1.
 const ROUNDING: f32 = 1e-4;
 const FITS_ITS_SHAPE: &str = "there is a row for each position";
 
@@ -41,9 +41,6 @@ pub enum PortError {
         /// The numbers that would do.
         expected: &'static str,
     },
-    /// The policy has been through a softmax.
-    #[error("`policy` holds probabilities, and must hold logits; leave out the softmax")]
-    Probabilities,
     /// The planes are of no board that Kosumi plays on.
     #[error("`planes`: {0}")]
     Size(#[from] SizeError),
@@ -187,9 +184,6 @@ impl OutputPorts {
         let area = size.area();
         let mut outputs = Outputs::blank(len, size);
         let policy = checked("policy", self.policy.view(), &[&[len, area + 1]], Domain::Logits)?;
-        if policy.chunks_exact(area + 1).all(is_distribution) {
-            return Err(PortError::Probabilities);
-        }
         outputs.policy_logits = policy.into_iter().map(|logit| logit.max(IMPOSSIBLE)).collect();
         if let Some(ownership) = &self.ownership {
             let shapes: [&[usize]; 3] = [
@@ -232,11 +226,6 @@ impl OutputPorts {
         let finite = |logits: [f32; OUTCOMES]| logits.map(|logit| logit.max(IMPOSSIBLE));
         Ok(numbers.chunks_exact(columns).map(logits).map(finite).collect())
     }
-}
-
-fn is_distribution(numbers: &[f32]) -> bool {
-    numbers.iter().all(|&number| number >= 0.0)
-        && (numbers.iter().sum::<f32>() - 1.0).abs() <= ROUNDING
 }
 
 #[cfg(test)]
@@ -316,7 +305,6 @@ mod tests {
             message(|ports| ports.policy[[1, 3]] = f32::NAN),
             "`policy` holds NaN for position 1, and must hold logits"
         );
-        assert!(message(|ports| ports.policy.fill(1.0 / 21.0)).contains("softmax"));
         assert!(message(|ports| ports.value[0] = 3.0).contains("from -1 to 1"));
         assert!(message(|ports| ports.value = ArrayD::zeros(IxDyn(&[]))).contains("`value`"));
         let infinite_score =

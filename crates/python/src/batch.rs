@@ -29,7 +29,7 @@ const MOVES_PER_POINT: usize = 2;
 /// Zero's: the mover's stones and the opponent's in each of the last `history` positions, newest first,
 /// and then a plane that is 1 if Black is to move. Their `dtype` is float32, bool or uint8.
 ///
-/// Every step makes new arrays, so earlier ones can be kept.
+/// Every step makes new arrays, so earlier ones can be kept. Only one thread may use it at a time.
 #[pyclass(module = "kosumi")]
 pub struct Batch {
     environment: Environment,
@@ -38,8 +38,6 @@ pub struct Batch {
     threads: usize,
     /// The planes and the globals of the present positions, once they have been asked for.
     observation: Option<(Py<PyAny>, Py<PyArray2<f32>>)>,
-    /// Their legal actions, once those have been asked for.
-    legal: Option<Py<PyArray2<bool>>>,
 }
 
 #[derive(Clone, Copy)]
@@ -100,11 +98,6 @@ impl Batch {
             if index < 0 { len.checked_add_signed(index) } else { Some(index as usize) };
         let outside = || PyIndexError::new_err(format!("there is no game {index} among {len}"));
         from_start.filter(|&index| index < len).ok_or_else(outside)
-    }
-
-    fn forget_arrays(&mut self) {
-        self.observation = None;
-        self.legal = None;
     }
 }
 
@@ -172,14 +165,13 @@ impl Batch {
             plane_type: dtype.map_or(Ok(PlaneType::Float32), PlaneType::named)?,
             threads: thread_count(threads)?,
             observation: None,
-            legal: None,
         })
     }
 
     /// Plays one action in each game. If any is illegal, it raises `IllegalMoveError` and no game moves.
     fn step(&mut self, py: Python, actions: &Bound<PyAny>) -> PyResult<()> {
         let actions = whole_numbers(actions)?;
-        self.forget_arrays();
+        self.observation = None;
         compute(py, self.threads, || self.environment.step(&actions))?.map_err(
             |error| match error {
                 StepError::Count { .. } => value_error(error),
@@ -190,7 +182,7 @@ impl Batch {
 
     /// Begins every game again.
     fn reset(&mut self) {
-        self.forget_arrays();
+        self.observation = None;
         self.environment.reset();
     }
 
@@ -201,9 +193,8 @@ impl Batch {
 
     /// Which actions are legal, `[game, action]`.
     #[getter]
-    fn legal(&mut self, py: Python) -> Py<PyArray2<bool>> {
-        let work_out = || py.detach(|| self.environment.legal()).into_pyarray(py).unbind();
-        self.legal.get_or_insert_with(work_out).clone_ref(py)
+    fn legal<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray2<bool>> {
+        py.detach(|| self.environment.legal()).into_pyarray(py)
     }
 
     /// The positions as their movers see them, `[game, plane, y, x]`.
@@ -230,6 +221,12 @@ impl Batch {
         self.each(py, |transition| transition.is_done)
     }
 
+    /// Whether each of those games ended only because it had `max_moves`.
+    #[getter]
+    fn truncated<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<bool>> {
+        self.each(py, |transition| transition.is_truncated)
+    }
+
     /// For the player who made the last step's move: 1 if it ended in a win, -1 in a loss, and otherwise 0.
     #[getter]
     fn rewards<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f32>> {
@@ -250,6 +247,11 @@ impl Batch {
     /// A copy of the last game that ended at this index, if any has.
     fn finished_game(&self, index: isize) -> PyResult<Option<Game>> {
         Ok(self.environment.finished_game(self.index(index)?).cloned().map(Game))
+    }
+
+    /// A copy, which goes on by itself. Its random actions are the same.
+    fn copy(&self) -> Batch {
+        Batch { environment: self.environment.clone(), observation: None, ..*self }
     }
 
     fn __len__(&self) -> usize {

@@ -3,19 +3,23 @@
 use kosumi_player::{Judgement, Player, PlayerOptions};
 use kosumi_rules::{Color, PointSet, Verdict};
 use pyo3::prelude::*;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use crate::arguments::color_name;
+use crate::errors::value_error;
 use crate::game::Game;
 use crate::net::Net;
 use crate::work::wait_for;
 
 /// How a game came out.
 #[pyclass(module = "kosumi", frozen, get_all)]
+#[derive(Serialize, Deserialize)]
 pub struct Count {
     /// The result as SGF writes it, such as "B+2.5".
     result: String,
     /// "black", "white", or None for a draw or a void game.
-    winner: Option<&'static str>,
+    winner: Option<String>,
     /// Black's margin in points, which is negative if White won.
     margin: f32,
     /// Black's points on the board as it stands.
@@ -51,7 +55,7 @@ impl Count {
         let names = |points: PointSet| points.iter().map(|at| game.size().point_name(at)).collect();
         Count {
             result: outcome.to_string(),
-            winner: outcome.winner().map(color_name),
+            winner: outcome.winner().map(|color| color_name(color).into()),
             margin: outcome.margin(Color::Black).unwrap_or(0.0),
             black: tallies.black.total(),
             white: tallies.white.total(),
@@ -64,6 +68,16 @@ impl Count {
 
 #[pymethods]
 impl Count {
+    /// Makes a count again from what `__getnewargs__` gave a pickle.
+    #[new]
+    fn unpickle(json: &str) -> PyResult<Count> {
+        serde_json::from_str(json).map_err(value_error)
+    }
+
+    fn __getnewargs__(&self) -> (String,) {
+        (json!(self).to_string(),)
+    }
+
     fn __repr__(&self) -> String {
         let estimated = if self.is_estimate { ", estimated" } else { "" };
         format!("<Count {}{estimated}>", self.result)

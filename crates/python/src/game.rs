@@ -9,7 +9,7 @@ use ndarray::Array2;
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArray3};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::PyBool;
+use pyo3::types::{PyBool, PyString};
 
 use crate::arguments::{self, BoardSize, color_name, color_number, whole};
 use crate::count::Count;
@@ -179,6 +179,9 @@ impl Game {
     #[pyo3(signature = (moves = 1))]
     fn undo(&mut self, moves: i64) -> PyResult<()> {
         let turn = self.0.turn();
+        if turn == 0 && moves > 0 {
+            return Err(value_error("there is no move to undo"));
+        }
         self.0.rewind_to(turn - whole("the number of moves to undo", moves, 0..=turn)?);
         Ok(())
     }
@@ -219,18 +222,23 @@ impl Game {
     /// Otherwise the built-in net says what is dead, and estimates the result of an unfinished game.
     /// `Net.count` asks another net.
     #[pyo3(signature = (dead = None))]
-    fn count(this: &Bound<Game>, dead: Option<Vec<Bound<PyAny>>>) -> PyResult<Count> {
+    fn count(this: &Bound<Game>, dead: Option<Bound<PyAny>>) -> PyResult<Count> {
         let game = this.try_borrow()?.clone();
         let Some(dead) = dead else {
             return Count::judged_by(this.py(), Net::built_in(this.py())?, game);
         };
-        let stone = |mv| {
-            let mv = game.parse(mv)?;
+        if dead.is_instance_of::<PyString>() {
+            return Err(PyTypeError::new_err(format!(
+                "dead is a list of points, as in [{dead:?}]"
+            )));
+        }
+        let stone = |mv: PyResult<Bound<PyAny>>| {
+            let mv = game.parse(&mv?)?;
             let point = mv.point().filter(|&point| game.0.board().get(point).is_some());
             let name = game.0.size().move_name(mv);
             point.ok_or_else(|| value_error(format!("dead: there is no stone on {name}")))
         };
-        Ok(Count::with_dead(&game.0, dead.iter().map(stone).collect::<PyResult<_>>()?))
+        Ok(Count::with_dead(&game.0, dead.try_iter()?.map(stone).collect::<PyResult<_>>()?))
     }
 
     /// The game as SGF, with its players' names and a `result` such as "B+2.5" or "W+R".

@@ -21,6 +21,22 @@ pub struct Record(kosumi_sgf::Record);
 
 #[pymethods]
 impl Record {
+    /// The first record in some SGF text.
+    #[new]
+    fn new(py: Python, sgf: &str) -> PyResult<Record> {
+        Ok(parse_records(py, sgf)?.swap_remove(0))
+    }
+
+    fn __getnewargs__(&self) -> (String,) {
+        let mut tree = self.0.to_bare_tree();
+        let (black_rank, white_rank) = self.ranks();
+        let texts = [self.black(), self.white(), black_rank, white_rank, self.date()];
+        for (name, text) in ["PB", "PW", "BR", "WR", "DT"].into_iter().zip(texts) {
+            tree.node_mut(0).add(name, text.unwrap_or_default());
+        }
+        (tree.to_string(),)
+    }
+
     /// Black's name.
     #[getter]
     fn black(&self) -> Option<&str> {

@@ -91,6 +91,7 @@ impl Pass {
         rows: Py<Rows>,
         batch: i64,
         split: &str,
+        shard: (i64, i64),
         augments: bool,
         seed: Option<u64>,
     ) -> PyResult<Pass> {
@@ -105,7 +106,9 @@ impl Pass {
             }
         };
         let batch = whole("the size of a batch", batch, 1..=MAX_BATCH)?;
-        let options = PassOptions { batch, split, augments, seed: seed_or_random(seed) };
+        let shards = whole("the number of shards", shard.1, 1..=u32::MAX as usize)?;
+        let shard = (whole("the shard", shard.0, 0..=shards - 1)? as u64, shards as u64);
+        let options = PassOptions { batch, split, shard, augments, seed: seed_or_random(seed) };
         let source = rows.get();
         let pass =
             py.detach(|| source.loader().map(|read| kosumi_data::Pass::new(&read, options)))?;

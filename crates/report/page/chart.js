@@ -98,7 +98,7 @@ function plot(title, { series, unit, range, levels = [], cursor, marks = [], onP
     drawing.append(svg("line", { x1: left, x2: right, y1: up(y), y2: up(y), stroke: "var(--rule)" }));
     drawing.append(svg("text", { x: left - 6, y: up(y) + 4, "text-anchor": "end" }, short(y)));
   }
-  for (const x of ticks(0, end, Math.max(width / 60, 2))) {
+  for (const x of ticks(0, end, Math.max(width / 60, 2)).filter((tick) => unit !== "move" || Number.isInteger(tick))) {
     drawing.append(svg("text", { x: across(x), y: floor + 14, "text-anchor": "middle" }, short(x)));
   }
   drawing.append(svg("text", { x: right, y: height - 3, "text-anchor": "end" }, unit));

@@ -85,6 +85,11 @@ pub(crate) enum Cause {
 }
 
 impl SgfError {
+    /// What is wrong, without where.
+    pub fn cause(&self) -> impl std::fmt::Display {
+        &self.cause
+    }
+
     /// An error that concerns a whole file, and no place in it.
     pub(crate) fn of_file(cause: Cause) -> SgfError {
         SgfError { file: None, place: None, cause }

@@ -183,6 +183,11 @@ impl Record {
         &self.moves
     }
 
+    /// The numbers of moves after which setup properties change the position.
+    pub fn edited_turns(&self) -> impl Iterator<Item = usize> {
+        self.edits.iter().map(|edit| edit.turn)
+    }
+
     /// The rule set that `RU` names, if Kosumi knows it.
     pub fn rules(&self) -> Option<Rules> {
         info::rules(self.rules_name.as_deref()?)

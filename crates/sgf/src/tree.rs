@@ -1,6 +1,6 @@
 //! One game's nodes and their properties.
 
-use kosumi_rules::{Color, Move, Size};
+use kosumi_rules::{Color, Move, Point, Size};
 
 use crate::info;
 use crate::write::letters;
@@ -96,6 +96,16 @@ impl Node {
     pub fn add_move(&mut self, color: Color, mv: Move, size: Size) {
         let value = mv.point().map(|point| letters(point, size)).unwrap_or_default();
         self.add(&color.letter().to_string(), value);
+    }
+
+    /// Adds the setup of a `stone`, or of none, on a `point` of a board of this `size`.
+    pub fn add_setup(&mut self, point: Point, stone: Option<Color>, size: Size) {
+        self.add(&format!("A{}", stone.map_or('E', Color::letter)), letters(point, size));
+    }
+
+    /// Whether it adds or erases stones.
+    pub fn has_setup(&self) -> bool {
+        ["AB", "AW", "AE"].iter().any(|name| self.values(name).next().is_some())
     }
 
     /// Makes a `value` the only one of the property `name`.

@@ -1,6 +1,6 @@
 // Going through a record or a position, with one net or two.
 
-const MAX_FILE_BYTES = 8 * 2 ** 20;
+const TOOLS = { move: "Play moves", B: "Add black", W: "Add white", erase: "Erase" };
 
 class AnalyseScreen {
   /** @type {GameRecord | null} */
@@ -13,8 +13,6 @@ class AnalyseScreen {
   review = null;
   /** The line and the net that the review is of. */
   reviewed = "";
-  /** Whether the record has moves that are in no file. */
-  isEdited = false;
   showing = new Latest();
   reviewing = new Latest();
 
@@ -35,7 +33,10 @@ class AnalyseScreen {
   file = html("input", { type: "file", hidden: "" });
   setup = new SetupFields();
 
-  constructor() {
+  tool = filled(menu(TOOLS), { "aria-label": "A click will" }, []);
+
+  /** @param {(file: Blob) => void} open */
+  constructor(open) {
     const redraw = () => this.readings.forEach((reading) => reading.drawBoard());
     const [moves, ownership, policy] = [checkbox("Moves", true, redraw), checkbox("Ownership", false, redraw), checkbox("Policy", false, redraw)];
     const layers = () => ({ moves: moves[1].checked, ownership: ownership[1].checked, policy: policy[1].checked });
@@ -45,7 +46,10 @@ class AnalyseScreen {
     this.form = new Form("New board", "Start", this.setup.elements, () => this.begin());
     this.termsForm = new Form("Rules and komi", "Change", [field("Rules", this.rules), field("Komi", this.komi)], async () => this.changeTerms());
     this.setup.size.value = "19";
-    this.file.addEventListener("change", () => this.openFile(this.file.files?.[0]));
+    this.file.addEventListener("change", () => {
+      for (const file of this.file.files ?? []) open(file);
+      this.file.value = "";
+    });
     this.games.addEventListener("change", () => this.load(this.collection[this.games.selectedIndex]));
 
     const steps = [
@@ -59,31 +63,39 @@ class AnalyseScreen {
       button("‹ Mistake", () => this.toMistake(-1), { class: "chip", "aria-label": "Previous mistake" }),
       button("Mistake ›", () => this.toMistake(1), { class: "chip", "aria-label": "Next mistake" }),
     ];
-    const files = [button("Open", () => this.file.click()), button("New board", () => this.form.open()), button("Save SGF", () => this.save().catch(complain))];
+    const files = [
+      button("Open", () => this.file.click(), { title: "Or drop a record on the page, or paste one" }),
+      button("New board", () => this.form.open()),
+      button("Save SGF", () => this.save().catch(complain)),
+    ];
+    const editing = html("div", { class: "row even" }, this.tool, button("Delete from here", () => this.cut()));
     const shown = html("div", { class: "row spread small" }, moves[0], ownership[0], policy[0], comparing);
     this.gameCard = html("div", { class: "card stack" }, this.graph, this.cost, html("div", { class: "row spread" }, this.progress, html("div", { class: "row" }, ...jumps)), this.mistakes);
+    const place = html("div", { class: "row spread" }, this.place, this.terms);
     const side = html(
       "div",
       { class: "side" },
-      html("div", { class: "card stack" }, this.games, this.players, html("div", { class: "row spread" }, this.place, this.terms), html("div", { class: "row even" }, ...steps), this.variations, this.comment, shown),
+      html("div", { class: "card stack" }, this.players, place, html("div", { class: "row even" }, ...steps), this.variations, this.comment, shown),
       this.home,
       this.gameCard,
-      html("div", { class: "card stack" }, html("div", { class: "row even" }, ...files), html("p", {}, "Or drop a record on the page, or paste one.")),
+      html("div", { class: "card stack" }, editing, html("p", { class: "small" }, "Open a record in any format, drop it on the page, or paste it.")),
     );
-    this.element = html("main", { class: "table" }, this.gobans, side, this.file, this.form.element, this.termsForm.element);
+    const toolbar = html("div", { class: "row toolbar" }, this.games, ...files);
+    this.element = html("main", { class: "table" }, this.gobans, side, toolbar, this.file, this.form.element, this.termsForm.element);
   }
 
   async enter() {
     const { entries } = await server.catalog();
-    const stored = recall("analyse");
+    // Each tab keeps its own analysis, and a new tab begins with the last that any has kept.
+    const stored = recall("analyse", sessionStorage) ?? recall("analyse");
     for (const [index, { picker }] of this.readings.entries()) {
       picker.offer(entries);
       if (!this.record) picker.value = stored?.nets[index] ?? BUILT_IN;
     }
     if (!this.record && stored) {
-      this.record = new GameRecord(stored.nodes, stored.path, stored.depth);
-      this.isEdited = stored.isEdited;
+      const restored = (/** @type {GameRecord} */ { nodes, path, depth, isEdited }) => Object.assign(new GameRecord(nodes, path, depth), { isEdited });
       this.compares.checked = stored.compares;
+      return this.offer(stored.records.map(restored), stored.shown);
     }
     if (this.record) this.show();
     else await this.begin();
@@ -98,31 +110,16 @@ class AnalyseScreen {
     this.offer([new GameRecord([await server.ask("new", { ...this.setup.value, names: ["", ""] })])]);
   }
 
-  /** @param {Blob | undefined} file */
-  async openFile(file) {
-    if (!file) return;
-    try {
-      if (file.size > MAX_FILE_BYTES) throw new Refusal(`the file is past the limit of ${MAX_FILE_BYTES / 2 ** 20} MB`);
-      /** @type {{games: {nodes: RecordNode[]}[], warnings: string[]}} */
-      const { games, warnings } = await server.ask("open", file);
-      this.offer(games.map(({ nodes }) => new GameRecord(nodes)));
-      if (warnings.length > 0) tell(`Some of it is left out. ${warnings.slice(0, 3).join("; ")}`);
-    } catch (error) {
-      complain(error instanceof Refusal && file instanceof File ? new Refusal(error.message.replace("the file", () => `“${file.name}”`)) : error);
-    }
-    this.file.value = "";
-  }
-
-  /** Puts some games in place of those that are open, unless that would lose moves that the person wants. @param {GameRecord[]} collection */
-  offer(collection) {
-    if (this.isEdited && !confirm("The moves that you added are not saved. Drop them?")) return;
+  /** Puts some games in place of those that are open, unless that would lose moves that the person wants. @param {GameRecord[]} collection @param {number} shown */
+  offer(collection, shown = 0) {
+    if (this.collection.some(({ isEdited }) => isEdited) && !confirm("Your changes are not all saved. Drop them?")) return;
     const title = (/** @type {GameRecord} */ { nodes: [root] }, /** @type {number} */ index) =>
       `${index + 1}. ${property(root, "PB") || "Black"} against ${property(root, "PW") || "White"}`;
-    this.isEdited = false;
     this.collection = collection;
     this.games.replaceChildren(...collection.map((record, index) => html("option", {}, title(record, index))));
     this.games.hidden = collection.length === 1;
-    this.load(collection[0]);
+    this.games.selectedIndex = shown;
+    this.load(collection[shown]);
   }
 
   /** @param {GameRecord} record */
@@ -150,22 +147,35 @@ class AnalyseScreen {
   play(point) {
     const { record } = this;
     if (!record || !this.scene) return;
+    const tool = this.tool.value;
+    if (tool !== "move" && point < this.scene.stones.length) return this.add(record, "setup", { point, stone: tool === "erase" ? null : tool });
     const child = record.childOn(point);
     if (child !== undefined) return this.move(() => record.enter(child));
     const objection = this.readings[0].goban.objection(point);
     if (objection) return tell(objection);
-    this.scene = null;
     for (const reading of this.readings) reading.place(point);
+    this.add(record, "position", { play: point, next: record.next });
+  }
+
+  /** Adds the node that the server makes for a request. @param {GameRecord} record @param {string} route @param {object} request */
+  add(record, route, request) {
+    this.scene = null;
     this.showing.start(async (signal) => {
       try {
-        record.add((await server.ask("position", { line: record.line, play: point }, signal)).node);
-        this.isEdited = true;
+        record.add((await server.ask(route, { line: record.line, ...request }, signal)).node);
       } catch (error) {
         if (signal.aborted) return;
         complain(error);
       }
       this.show();
     });
+  }
+
+  cut() {
+    const { record } = this;
+    if (!record || record.depth === 0 || (record.next && !confirm("Delete this move, and all that follows it?"))) return;
+    record.cut();
+    this.load(record);
   }
 
   /** Draws the record's present position, and sets the nets to work on it. */
@@ -178,10 +188,17 @@ class AnalyseScreen {
     this.drawRecord(record);
     this.showing.start(async (signal) => {
       for (const { search } of this.readings) search.stop();
-      const { line } = record;
+      const { line, next } = record;
       /** @type {Scene} */
-      const scene = (await server.ask("position", { line }, signal)).position;
-      const next = record.depth + 1 < record.path.length ? record.at(record.depth + 1).played : null;
+      let scene;
+      try {
+        scene = (await server.ask("position", { line, next }, signal)).position;
+      } catch (error) {
+        // Only a record's main line is checked when it is opened.
+        if (!(error instanceof Refusal) || record.depth === 0) throw error;
+        tell(`This variation cannot go on: ${error.message}`);
+        return this.move(() => record.goTo(record.depth - 1));
+      }
       this.scene = scene;
       this.drawPlayers(record, scene);
       for (const reading of active) reading.study(scene, line, next);
@@ -189,10 +206,12 @@ class AnalyseScreen {
     });
   }
 
-  /** @param {GameRecord} record */
-  keep({ nodes, path, depth }) {
+  /** Has the browser keep the `record` that is shown, and any other with changes. @param {GameRecord} record */
+  keep(record) {
+    const records = this.collection.filter((other) => other === record || other.isEdited);
     const nets = this.readings.map(({ picker }) => picker.value);
-    remember("analyse", { nodes, path, depth, nets, isEdited: this.isEdited, compares: this.compares.checked });
+    const kept = { records, shown: records.indexOf(record), nets, compares: this.compares.checked };
+    for (const storage of [sessionStorage, localStorage]) remember("analyse", kept, storage);
   }
 
   /** Lays the page out for one net or for two, and returns those. @returns {Reading[]} */
@@ -207,7 +226,8 @@ class AnalyseScreen {
   }
 
   /** @param {GameRecord} record @param {Scene} scene */
-  drawPlayers(record, { toMove, prisoners, last, rules, komi }) {
+  drawPlayers(record, scene) {
+    const { toMove, prisoners, last } = scene;
     const [root] = record.nodes;
     const card = (/** @type {string} */ color, /** @type {string} */ unnamed) => {
       const detail = [property(root, `${color}R`), `${prisoners[color]} captured`].filter(Boolean).join(", ");
@@ -216,7 +236,7 @@ class AnalyseScreen {
     this.players.replaceChildren(card("B", "Black"), card("W", "White"));
     const result = record.depth === record.path.length - 1 && record.isOnMainLine && property(root, "RE");
     this.place.textContent = `${last ? `Move ${record.turn}: ${last.name}` : "The start"}${result ? `, ${result}` : ""}`;
-    this.terms.textContent = `${rules} rules, komi ${komi}`;
+    this.terms.textContent = termsInWords(scene);
   }
 
   offerTerms() {
@@ -251,12 +271,21 @@ class AnalyseScreen {
     if (subject === this.reviewed) return;
     this.reviewed = subject;
     this.progress.textContent = "Reviewing…";
+    this.gameCard.classList.add("stale");
     this.reviewing.start(async (signal) => {
-      for await (const { review, visits, isFinal } of server.replies("review", { line: record.wholeLine, net }, signal)) {
-        this.review = review;
-        this.progress.textContent = isFinal ? `At ${visits} visits` : "Refining…";
-        this.mistakes.replaceChildren(...performances(review, (turn) => this.move(() => record.goToTurn(turn))));
+      try {
+        for await (const { review, visits, isFinal } of server.replies("review", { line: record.wholeLine, net }, signal)) {
+          this.review = review;
+          this.gameCard.classList.remove("stale");
+          this.progress.textContent = isFinal ? `At ${visits} visits` : "Refining…";
+          this.mistakes.replaceChildren(...performances(review, (turn) => this.move(() => record.goToTurn(turn))));
+          this.drawGraph(record);
+        }
+      } catch (error) {
+        if (!(error instanceof Refusal)) throw error;
+        this.review = null;
         this.drawGraph(record);
+        tell(`This variation has no graph: ${error.message}`);
       }
     });
   }
@@ -273,10 +302,11 @@ class AnalyseScreen {
   }
 
   async save() {
-    if (!this.record) return;
-    saveAs((await server.ask("sgf", { nodes: this.record.nodes })).sgf, "analysis.sgf");
-    this.isEdited = false;
-    this.keep(this.record);
+    const { record } = this;
+    if (!record) return;
+    saveAs((await server.ask("sgf", { nodes: record.nodes })).sgf, "analysis.sgf");
+    record.isEdited = false;
+    this.keep(this.record ?? record);
   }
 
   /** @param {KeyboardEvent} event */

@@ -1,12 +1,8 @@
 // The frame of the page: its tabs and its theme, and records that are dropped or pasted on any screen.
 
 class App {
-  analyse = new AnalyseScreen();
-  play = new PlayScreen((line) => {
-    const record = GameRecord.ofLine(structuredClone(line));
-    record.goTo(Infinity);
-    this.switchTo("analyse").then(() => this.analyse.offer([record])).catch(complain);
-  });
+  analyse = new AnalyseScreen((file) => this.open(file));
+  play = new PlayScreen((record) => this.study([record]).catch(complain));
   watch = new WatchScreen(
     (net) => this.switchTo("play").then(() => this.play.offerNewGame({ net })).catch(complain),
     (file) => this.open(file),
@@ -17,6 +13,8 @@ class App {
   /** @type {HTMLElement} */
   shown = html("main", {});
   name = "";
+  /** It is fulfilled once the screen that is shown has what the browser kept for it. */
+  entering = Promise.resolve();
 
   start() {
     const theme = button("◐", () => App.setTheme(App.isDark() ? "light" : "dark"), { class: "quiet", "aria-label": "Light or dark" });
@@ -48,7 +46,8 @@ class App {
     const screen = this.screens[name];
     this.shown.replaceWith(screen.element);
     this.shown = screen.element;
-    await screen.enter();
+    this.entering = screen.enter();
+    await this.entering;
   }
 
   /** Opens the file or the text that was dropped or pasted. @param {Event} event @param {DataTransfer | null} data */
@@ -60,8 +59,19 @@ class App {
   }
 
   /** @param {Blob} file */
-  open(file) {
-    this.switchTo("analyse").then(() => this.analyse.openFile(file)).catch(complain);
+  async open(file) {
+    try {
+      await this.study(await readRecords(file));
+    } catch (error) {
+      complain(error instanceof Refusal && file instanceof File ? new Refusal(error.message.replace("the file", () => `“${file.name}”`)) : error);
+    }
+  }
+
+  /** @param {GameRecord[]} records */
+  async study(records) {
+    await this.switchTo("analyse");
+    await this.entering;
+    this.analyse.offer(records);
   }
 
   static isDark() {

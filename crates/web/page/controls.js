@@ -36,15 +36,15 @@ function complain(error) {
   if (!(error instanceof Refusal)) console.error(error);
 }
 
-/** What the browser has kept under a key, if anything. @param {string} key @returns {any} */
-function recall(key) {
-  return JSON.parse(localStorage.getItem(`kosumi.v${STORAGE_VERSION}.${key}`) ?? "null");
+/** What the browser has kept under a key, if anything. @param {string} key @param {Storage} storage @returns {any} */
+function recall(key, storage = localStorage) {
+  return JSON.parse(storage.getItem(`kosumi.v${STORAGE_VERSION}.${key}`) ?? "null");
 }
 
-/** @param {string} key @param {unknown} value */
-function remember(key, value) {
+/** @param {string} key @param {unknown} value @param {Storage} storage */
+function remember(key, value, storage = localStorage) {
   try {
-    localStorage.setItem(`kosumi.v${STORAGE_VERSION}.${key}`, JSON.stringify(value));
+    storage.setItem(`kosumi.v${STORAGE_VERSION}.${key}`, JSON.stringify(value));
   } catch {
     warnOnce(["the browser has no room for this game, so save it before you reload"]);
   }

@@ -29,21 +29,27 @@ class Goban {
   /** Whether a stone can be put down now. */
   isOpen = false;
 
-  /** @param {(point: number) => void} onPick @param {(point: number | null) => void} onPoint */
+  /** @param {(point: number, isTouch: boolean) => void} onPick @param {(point: number | null) => void} onPoint */
   constructor(onPick, onPoint = () => {}) {
     this.onPick = onPick;
     this.onPoint = onPoint;
     this.element.addEventListener("pointermove", (event) => event.pointerType === "touch" || this.pointAt(this.pointUnder(event)));
-    this.element.addEventListener("pointerleave", () => this.pointAt(null));
+    this.element.addEventListener("pointerleave", (event) => event.pointerType === "touch" || this.pointAt(null));
     this.element.addEventListener("click", (event) => {
       const point = this.pointUnder(event);
-      if (point !== null) onPick(point);
+      if (point !== null) onPick(point, event instanceof PointerEvent && event.pointerType === "touch");
     });
+    this.takeKeys();
   }
 
-  /** Lets the board have the focus. The arrow keys then move a cursor, and Enter plays there. */
+  /** Lets Tab give the board the focus. The arrow keys then move a cursor, and Enter plays there. */
   takeKeys() {
     filled(this.element, { tabindex: 0, role: "application", "aria-label": "The board. The arrow keys move, and Enter plays." }, []);
+    // After a click, the arrow keys should still go through the game.
+    this.element.addEventListener("mousedown", (event) => {
+      event.preventDefault();
+      if (document.activeElement instanceof HTMLElement) document.activeElement.blur();
+    });
     this.element.addEventListener("keydown", (event) => {
       if (!this.scene || isForAField(event)) return;
       const { width, stones } = this.scene;
@@ -51,7 +57,7 @@ class Goban {
       /** @type {Record<string, number[]>} */
       const steps = { ArrowLeft: [x - 1, y], ArrowRight: [x + 1, y], ArrowUp: [x, y - 1], ArrowDown: [x, y + 1] };
       if (event.key in steps) this.pointAt(this.pointOf(steps[event.key][0], steps[event.key][1]) ?? this.pointed);
-      else if (["Enter", " "].includes(event.key) && this.pointed !== null) this.onPick(this.pointed);
+      else if (["Enter", " "].includes(event.key) && this.pointed !== null) this.onPick(this.pointed, false);
       else return;
       event.preventDefault();
     });

@@ -32,6 +32,7 @@ function balance({ black_win_rate: chance, black_lead: lead }) {
 /** @param {ReviewedMove} reviewed @returns {string} */
 function costInWords({ number, move, best, points_lost: lost }) {
   if (move === best) return `Move ${number}, ${move}, is the net's own choice.`;
+  if (lost < 0.05) return `Move ${number}, ${move}, is as good as the net's ${best}.`;
   return `Move ${number}, ${move}, loses ${lost.toFixed(1)} points against ${best}.`;
 }
 
@@ -70,8 +71,16 @@ function performances(review, goTo) {
   });
 }
 
+/** @param {{rules: string, komi: number}} terms @returns {string} */
+function termsInWords({ rules, komi }) {
+  return `${rules === "aga" ? "AGA" : rules[0].toUpperCase() + rules.slice(1)} rules, komi ${komi}`;
+}
+
 /** Whether a key press is meant for a field, and not for the page. @param {KeyboardEvent} event @returns {boolean} */
 function isForAField(event) {
   const target = event.target instanceof Element ? event.target : null;
-  return event.ctrlKey || event.metaKey || event.altKey || !!target?.closest("input:not([type=checkbox]), select, textarea, dialog");
+  // A menu needs only up and down.
+  const isForAMenu = target instanceof HTMLSelectElement && !["ArrowLeft", "ArrowRight"].includes(event.key);
+  const isModified = event.ctrlKey || event.metaKey || event.altKey;
+  return isModified || isForAMenu || event.defaultPrevented || !!target?.closest("input:not([type=checkbox]), dialog");
 }

@@ -12,7 +12,7 @@
  * @property {number[] | null} dead The dead stones, once the game is being counted.
  * @property {boolean} isAccepted Whether the person has accepted the count.
  */
-/** @typedef {{words: string, sgf: string, next: {level: number, handicap: number, human: string} | null, count: {dead: number[], owners: number[], sums: string[], canDispute: boolean} | null}} GameResult */
+/** @typedef {{result: string, words: string, sgf: string, next: {level: number, handicap: number, human: string} | null, count: {dead: number[], owners: number[], sums: string[], canDispute: boolean} | null}} GameResult */
 
 const LEVEL_NAMES = { 1: "1, a first-day beginner", 2: "2", 3: "3", 4: "4, easy", 5: "5", 6: "6", 7: "7", 8: "8", 9: "9", 10: "10, full strength" };
 const FIRST_GAME = { setup: { size: "9", rules: "chinese", handicap: 0, komi: null }, net: BUILT_IN, human: "B", level: 4 };
@@ -31,6 +31,8 @@ class PlayScreen {
   hinted = null;
   /** Whether the person can move now. */
   isOpen = false;
+  /** Whether their move is on the board, and not yet in the game. */
+  isPlacing = false;
   work = new Latest();
   hinting = new Latest();
 
@@ -52,24 +54,20 @@ class PlayScreen {
   colour = menu({ B: "Black", W: "White" });
   level = menu(LEVEL_NAMES);
 
-  /** @param {(line: RecordNode[]) => void} analyse */
+  /** @param {(record: GameRecord) => void} analyse */
   constructor(analyse) {
     const [teaching, teaches] = checkbox("Mark ataris and kos", recall("teaches") ?? true, () => {
       remember("teaches", teaches.checked);
       this.draw();
     });
     this.teaches = teaches;
-    this.goban.takeKeys();
     const fields = [this.picker.element, field("Your stones", this.colour), field("Level", this.level), ...this.setup.elements];
     this.form = new Form("New game", "Start", fields, () =>
       this.begin({ setup: this.setup.value, net: this.picker.value, human: this.colour.value, level: Number(this.level.value) }),
     );
     const talk = html("div", { class: "stack", "aria-live": "polite" }, this.status, this.said);
-    const files = [
-      button("New game", () => this.offerNewGame({}).catch(complain), { class: "main" }),
-      button("Save SGF", () => this.save().catch(complain)),
-      button("Analyse", () => this.game && analyse(this.game.line)),
-    ];
+    this.exports = [button("Save SGF", () => this.save().catch(complain)), button("Analyse", () => this.game && analyse(this.record(this.game)))];
+    const files = [button("New game", () => this.offerNewGame({}).catch(complain), { class: "main" }), ...this.exports];
     const side = html(
       "div",
       { class: "side" },
@@ -95,6 +93,7 @@ class PlayScreen {
     this.leave();
     this.game = null;
     this.isOpen = false;
+    for (const control of [...Object.values(this.buttons), ...this.exports]) control.disabled = true;
     this.status.textContent = "This game goes on in another tab";
     this.said.textContent = "";
     this.outcome.replaceChildren(button("Go on here", () => this.enter(), { class: "main" }));
@@ -134,6 +133,7 @@ class PlayScreen {
     if (!game) return;
     this.hinting.stop();
     this.isOpen = false;
+    this.isPlacing = false;
     this.work.start(async (signal) => {
       const { position, words } = await server.ask("position", { line: game.line, human: game.human }, signal);
       const isFinished = position.isOver || game.resigned !== null;
@@ -206,6 +206,7 @@ class PlayScreen {
     if (!game || !this.isOpen) return;
     this.isOpen = false;
     this.hinting.stop();
+    this.isPlacing = true;
     this.goban.place(point);
     this.work.start(async (signal) => {
       try {
@@ -220,6 +221,7 @@ class PlayScreen {
 
   /** Takes back a resignation, or else the person's last move and whatever followed it. */
   undo() {
+    if (this.isPlacing) return this.goOn();
     this.change((game) => {
       const last = game.line.findLastIndex((node) => node.played?.color === game.human);
       if (game.resigned !== game.human && last > 0) game.line.length = last;
@@ -235,6 +237,14 @@ class PlayScreen {
       this.said.textContent = this.hinted?.name === "pass" ? "Kosumi would pass." : `Kosumi would play ${this.hinted?.name}.`;
       this.draw();
     });
+  }
+
+  /** A copy of the game, at its end. @param {PlayedGame} game @returns {GameRecord} */
+  record({ line }) {
+    const record = GameRecord.ofLine(structuredClone(line));
+    if (this.result) setProperty(record.nodes[0], "RE", this.result.result);
+    record.goTo(Infinity);
+    return record;
   }
 
   async save() {
@@ -258,6 +268,7 @@ class PlayScreen {
     this.players.replaceChildren(card("B"), card("W"));
     this.terms.textContent = `Move ${game.line.length - 1}, komi ${scene.komi}`;
     this.outcome.replaceChildren(...(result ? this.ending(game, result) : []));
+    for (const control of this.exports) control.disabled = false;
     const { pass, undo, hint, resign } = this.buttons;
     // A button that is disabled loses the focus, so these stay as they are during the net's turn.
     pass.disabled = hint.disabled = resign.disabled = scene.isOver || game.resigned !== null;

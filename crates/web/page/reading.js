@@ -30,7 +30,7 @@ class Reading {
   /** @param {string} label @param {() => Layers} layers @param {(point: number) => void} play @param {() => void} onNetChange */
   constructor(label, layers, play, onNetChange) {
     this.layers = layers;
-    this.goban = new Goban(play, (point) => this.preview(point));
+    this.goban = new Goban((point, isTouch) => this.pick(point, isTouch, play), (point) => this.preview(point));
     this.picker = new NetPicker(label, onNetChange);
     this.picker.element.classList.add("inline");
     this.picker.menu.after(this.visits);
@@ -52,20 +52,26 @@ class Reading {
     return row;
   }
 
-  /** Shows the position at the end of a line, and begins to search it. @param {Scene} scene @param {RecordNode[]} line @param {Played | null} next */
+  /** Shows the position at the end of a line, and begins to search it. @param {Scene} scene @param {RecordNode[]} line @param {RecordNode | null} next */
   study(scene, line, next) {
     this.scene = scene;
-    this.next = next;
+    this.next = next?.played ?? null;
     this.found = null;
     this.previewed = null;
     this.draw();
     this.search.start(async (signal) => {
-      for await (const found of server.replies("analyse", { line, net: this.picker.value }, signal)) {
+      for await (const found of server.replies("analyse", { line, next, net: this.picker.value }, signal)) {
         this.found = found;
-        warnOnce(found.warnings);
+        warnOnce(found.warnings.map((/** @type {string} */ words) => words.replace("the net", () => netName(this.picker.value))));
         this.draw();
       }
     });
+  }
+
+  /** A finger cannot hover, so its first tap on a candidate shows the line. @param {number} point @param {boolean} isTouch @param {(point: number) => void} play */
+  pick(point, isTouch, play) {
+    if (isTouch && point !== this.previewed && (this.lineOf(point) || this.lineOf(this.previewed))) this.preview(point);
+    else play(point);
   }
 
   /** Puts a stone down ahead of the position that will have it. @param {number} point */

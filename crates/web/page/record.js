@@ -2,6 +2,8 @@
 
 /** @typedef {{properties: [string, string[]][], children: number[], played: Played | null}} RecordNode */
 
+const MAX_FILE_BYTES = 8 * 2 ** 20;
+
 /** The first value of a node's property. @param {RecordNode} node @param {string} name @returns {string | undefined} */
 function property(node, name) {
   return node.properties.find(([own]) => own === name)?.[1][0];
@@ -13,6 +15,9 @@ function setProperty(node, name, value) {
 }
 
 class GameRecord {
+  /** Whether it has changes that are in no file. */
+  isEdited = false;
+
   /**
    * @param {RecordNode[]} nodes The root is the first, and each node comes after its parent.
    * @param {number[]} path The numbers of the nodes from the root to the end of the variation that is followed.
@@ -46,6 +51,11 @@ class GameRecord {
   /** The nodes up to the one that is shown. */
   get line() {
     return this.wholeLine.slice(0, this.depth + 1);
+  }
+
+  /** The node after the shown one, if any. */
+  get next() {
+    return this.depth + 1 < this.path.length ? this.at(this.depth + 1) : null;
   }
 
   get wholeLine() {
@@ -113,5 +123,30 @@ class GameRecord {
   add(node) {
     this.node.children.push(this.nodes.push(node) - 1);
     this.enter(this.nodes.length - 1);
+    this.isEdited = true;
   }
+
+  /** Removes the shown node and all that follows it, and goes back to its parent. */
+  cut() {
+    if (this.depth === 0) return;
+    this.siblings.splice(this.siblings.indexOf(this.path[this.depth]), 1);
+    const kept = new Set([0]);
+    for (const number of kept) for (const child of this.nodes[number].children) kept.add(child);
+    const numbers = new Map([...kept].map((number, place) => [number, place]));
+    const renumbered = (/** @type {number} */ number) => numbers.get(number) ?? 0;
+    this.nodes = [...kept].map((number) => ({ ...this.nodes[number], children: this.nodes[number].children.map(renumbered) }));
+    this.path = this.path.slice(0, this.depth).map(renumbered);
+    this.depth -= 1;
+    this.followToTheEnd();
+    this.isEdited = true;
+  }
+}
+
+/** The games in a file of any format. @param {Blob} file @returns {Promise<GameRecord[]>} */
+async function readRecords(file) {
+  if (file.size > MAX_FILE_BYTES) throw new Refusal(`the file is past the limit of ${MAX_FILE_BYTES / 2 ** 20} MB`);
+  /** @type {{games: {nodes: RecordNode[]}[], warnings: string[]}} */
+  const { games, warnings } = await server.ask("open", file);
+  if (warnings.length > 0) tell(`Some of it is left out. ${warnings.slice(0, 3).join("; ")}`);
+  return games.map(({ nodes }) => new GameRecord(nodes));
 }

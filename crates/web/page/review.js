@@ -69,7 +69,7 @@ class ReviewPage {
     this.picture.replaceChildren(drawing);
     this.facts.replaceChildren(
       html("h2", {}, ReviewPage.title(review)),
-      html("p", {}, `${review.rules} rules, komi ${review.komi}`),
+      html("p", {}, termsInWords(review)),
       ...balance(move ?? review.start),
       html("p", { class: "said" }, move ? costInWords(move) : "The arrow keys go through the game. A diamond on the graph is a mistake."),
     );

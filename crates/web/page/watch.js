@@ -7,7 +7,7 @@ const RUN_COLOURS = [FIRST, "#e69f00", "#cc79a7", "#009e73", "#56b4e9", "#d55e00
 /** The least time between two looks at the folder, in milliseconds. */
 const SHORTEST_WAIT = 4000;
 /** The page waits this many times as long as a look took, so that watching takes little from the runs. */
-const WAIT_RATIO = 100;
+const WAIT_RATIO = 50;
 
 class WatchScreen {
   /** The names of the runs that are drawn. @type {string[] | null} */
@@ -31,12 +31,14 @@ class WatchScreen {
 
   async enter() {
     this.watching.start(async (signal) => {
+      let tookBefore = 0;
       while (!signal.aborted) {
         const began = performance.now();
         if (!document.hidden) await this.look(signal).catch((error) => signal.aborted || complain(error));
         const took = performance.now() - began;
-        // A look that waited for the server to come back says nothing of what a look costs.
-        await pause(Math.max(SHORTEST_WAIT, took < RETRY_PAUSE ? WAIT_RATIO * took : 0));
+        // One slow look may have been the first, or have waited for the server to come back.
+        await pause(Math.max(SHORTEST_WAIT, WAIT_RATIO * Math.min(took, tookBefore)));
+        tookBefore = took;
       }
     });
   }

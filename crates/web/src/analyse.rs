@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::app::{App, NetChoice};
-use crate::nodes::Line;
+use crate::nodes::{Line, Node};
 use crate::refusal::Refusal;
 use crate::routes::Replies;
 
@@ -30,12 +30,14 @@ const MAX_REVIEW_TIME: Duration = Duration::from_secs(600);
 #[derive(Deserialize)]
 pub(crate) struct Study {
     line: Line,
+    /// The node that follows it in its record, if any.
+    next: Option<Node>,
     net: NetChoice,
 }
 
 /// Searches the position at the end of a line.
 pub(crate) fn position(app: &App, study: Study, replies: &Replies) -> Result<(), Refusal> {
-    let game = study.line.game()?;
+    let game = study.line.game_before(study.next.as_ref())?;
     let mut net = app.net(&study.net)?;
     let warnings = net.trained_on.unfamiliar_warnings(game.size(), game.rules());
     let limit = Limit::visits(MAX_VISITS);

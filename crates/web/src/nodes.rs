@@ -102,15 +102,21 @@ pub(crate) struct Line(Vec<Node>);
 impl Line {
     /// Its record, and the rules that it is judged by.
     pub fn record(&self) -> Result<(Record, Rules), Refusal> {
+        self.record_with(None)
+    }
+
+    fn record_with(&self, next: Option<&Node>) -> Result<(Record, Rules), Refusal> {
         if self.0.len() > MAX_LINE {
             return Err(Refusal::because(format_args!("the line has over {MAX_LINE} nodes")));
         }
         let mut tree = Tree::new();
-        for (number, node) in self.0.iter().enumerate() {
+        for (number, node) in self.0.iter().chain(next).enumerate() {
             let place = if number == 0 { 0 } else { tree.add_child(number - 1) };
             node.copy_to(tree.node_mut(place))?;
         }
-        let record = kosumi_sgf::read(tree.to_string().as_bytes())?.remove(0);
+        let read = kosumi_sgf::read(tree.to_string().as_bytes());
+        // The error's place is in text that the user has never seen.
+        let record = read.map_err(|error| Refusal::because(error.cause()))?.remove(0);
         let rules = record.rules().unwrap_or(Rules::JAPANESE);
         Ok((record, rules))
     }
@@ -119,6 +125,18 @@ impl Line {
     pub fn game(&self) -> Result<Game, Refusal> {
         let (record, rules) = self.record()?;
         Ok(record.game(usize::MAX, rules)?)
+    }
+
+    /// The same, as the record's `next` node shows it to be. A move says whose turn it was, and in some
+    /// servers' records that there are handicap stones.
+    pub fn game_before(&self, next: Option<&Node>) -> Result<Game, Refusal> {
+        let (record, rules) = self.record()?;
+        let is_plain = |next: &&Node| {
+            let mut node = kosumi_sgf::Node::default();
+            next.copy_to(&mut node).is_ok() && !node.has_setup()
+        };
+        let longer = next.filter(is_plain).and_then(|next| self.record_with(Some(next)).ok());
+        Ok(longer.as_ref().map_or(&record, |(longer, _)| longer).game(record.moves(), rules)?)
     }
 }
 

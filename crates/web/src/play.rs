@@ -117,6 +117,7 @@ pub(crate) fn result(_: &App, asked: ResultRequest) -> Result<Value, Refusal> {
     };
     let next = commentary::next_game(&game, outcome, human, asked.table.level()?);
     Ok(json!({
+        "result": outcome.to_string(),
         "words": commentary::verdict(outcome, human),
         "count": count.map(|count| describe_count(&game, &count)),
         "next": next.map(describe_next),

@@ -35,6 +35,8 @@ pub(crate) fn new_game(_: &App, asked: NewGame) -> Result<Value, Refusal> {
 #[derive(Deserialize)]
 pub(crate) struct PositionRequest {
     line: Line,
+    /// The node that follows it in its record, if any.
+    next: Option<Node>,
     /// The index of a move to add to the line.
     play: Option<usize>,
     /// The colour of the person who is told of the last move, in a game against a net.
@@ -43,7 +45,7 @@ pub(crate) struct PositionRequest {
 
 /// The position at the end of a line, and the node of any move that was added to it.
 pub(crate) fn position(_: &App, asked: PositionRequest) -> Result<Value, Refusal> {
-    let mut game = asked.line.game()?;
+    let mut game = asked.line.game_before(asked.next.as_ref())?;
     let mut node = None;
     if let Some(index) = asked.play {
         let mv = game.size().move_at(index).ok_or(IllegalMove::OffBoard)?;
@@ -53,6 +55,25 @@ pub(crate) fn position(_: &App, asked: PositionRequest) -> Result<Value, Refusal
     let human = asked.human.as_deref().map(nodes::color).transpose()?;
     let words = human.map(|human| commentary::last_move(&game, human));
     Ok(json!({"node": node, "position": describe(&game), "words": words}))
+}
+
+#[derive(Deserialize)]
+pub(crate) struct SetupRequest {
+    line: Line,
+    point: usize,
+    /// The colour of the stone, or none to clear the point.
+    stone: Option<String>,
+}
+
+/// A node that sets up one point, and leaves the turn as it is.
+pub(crate) fn set_up(_: &App, asked: SetupRequest) -> Result<Value, Refusal> {
+    let game = asked.line.game()?;
+    let size = game.size();
+    let point = size.move_at(asked.point).and_then(Move::point).ok_or(IllegalMove::OffBoard)?;
+    let mut node = kosumi_sgf::Node::default();
+    node.add_setup(point, asked.stone.as_deref().map(nodes::color).transpose()?, size);
+    node.add("PL", game.to_move().letter());
+    Ok(json!({"node": Node::of(&node, size)}))
 }
 
 fn describe(game: &Game) -> Value {

@@ -40,6 +40,7 @@ pub(crate) fn router(app: Arc<App>) -> Router {
         .route("/api/run", at_once(App::run))
         .route("/api/new", at_once(position::new_game))
         .route("/api/position", at_once(position::position))
+        .route("/api/setup", at_once(position::set_up))
         .route("/api/result", at_once(play::result))
         .route("/api/sgf", at_once(records::write))
         .route("/api/open", post(open))

@@ -8,7 +8,6 @@ use super::{Review, ReviewedMove};
 const MARK: &str = "Kosumi's review: ";
 /// A move that loses this many points gets the better line as a variation.
 const VARIATION_POINTS: f64 = 0.5;
-const SETUP_PROPERTIES: [&str; 3] = ["AB", "AW", "AE"];
 
 impl Review {
     /// Adds the review to the `tree` of its record, whose own comments and variations stay. What an
@@ -22,39 +21,52 @@ impl Review {
             next = node.children().first().copied();
             let count = node.values("B").chain(node.values("W")).count();
             let own: Vec<_> = moves.by_ref().take(count).collect();
-            let has_setup = SETUP_PROPERTIES.iter().any(|name| node.values(name).next().is_some());
+            let has_setup = node.has_setup();
             // A variation can stand only in place of a node that is nothing but one move.
             if let (Some(parent), &[reviewed], false) = (parent, &own[..], has_setup) {
                 self.add_variation(tree, parent, reviewed);
             }
             let remarks = own.iter().map(|reviewed| format!("{reviewed} {}", reviewed.outlook));
-            comment(tree.node_mut(number), remarks.collect());
+            let terms =
+                format!("It is judged under {} rules, with a komi of {}.", self.rules, self.komi);
+            let terms = parent.is_none().then_some(terms);
+            comment(tree.node_mut(number), terms.into_iter().chain(remarks).collect());
             parent = Some(number);
         }
     }
 
     fn add_variation(&self, tree: &mut Tree, parent: usize, reviewed: &ReviewedMove) {
-        let first = Some((reviewed.mover, reviewed.better[0]));
-        let is_earlier_review = |&child: &usize| {
-            let node = &tree.nodes()[child];
-            node.played(self.size) == first && node.values("C").any(|text| text.starts_with(MARK))
+        let is_from_a_review = |child: &usize| {
+            let mut lines = tree.nodes()[*child].values("C").flat_map(str::lines);
+            lines.any(|line| line.starts_with(MARK))
         };
-        if reviewed.points_lost < VARIATION_POINTS
-            || tree.nodes()[parent].children().iter().any(is_earlier_review)
-        {
+        let variations = tree.nodes()[parent].children()[1..].iter().copied();
+        let earlier: Vec<_> = variations.filter(is_from_a_review).collect();
+        // Those lines stay, since someone may have added to them.
+        for &child in &earlier {
+            comment(tree.node_mut(child), vec!["An earlier review suggested this line.".into()]);
+        }
+        if reviewed.points_lost < VARIATION_POINTS {
             return;
         }
+        let first = Some((reviewed.mover, reviewed.better[0]));
+        let same =
+            earlier.into_iter().find(|&child| tree.nodes()[child].played(self.size) == first);
+        let start = same.unwrap_or_else(|| self.add_line(tree, parent, reviewed));
+        let remark = format!("{} is better than {}.", reviewed.best, reviewed.name);
+        comment(tree.node_mut(start), vec![remark]);
+    }
+
+    /// Adds the net's line as the last variation after `parent`, and returns its first node.
+    fn add_line(&self, tree: &mut Tree, parent: usize, reviewed: &ReviewedMove) -> usize {
+        let start = tree.nodes().len();
         let mut last = parent;
         let colors = [reviewed.mover, !reviewed.mover].into_iter().cycle();
         for (color, &mv) in colors.zip(&reviewed.better) {
-            let child = tree.add_child(last);
-            tree.node_mut(child).add_move(color, mv, self.size);
-            if last == parent {
-                let remark = format!("{} is better than {}.", reviewed.best, reviewed.name);
-                comment(tree.node_mut(child), vec![remark]);
-            }
-            last = child;
+            last = tree.add_child(last);
+            tree.node_mut(last).add_move(color, mv, self.size);
         }
+        start
     }
 }
 

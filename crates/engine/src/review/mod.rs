@@ -157,18 +157,23 @@ impl Reviewer<'_> {
         let mut readings = Vec::new();
         for turns in turns.chunks(POSITIONS_PER_THREAD * self.threads) {
             let games = turns.iter().map(|&turn| record.game(turn, rules));
-            let games = games.collect::<Result<Vec<_>, _>>()?;
-            let Reviewer { network, limit, threads, seed, abandon } = *self;
-            let found = search_each(network, &games, limit, threads, seed, abandon);
-            let found = found.ok_or(ReviewError::Abandoned)?;
-            readings.extend(games.iter().zip(found).map(|(game, found)| Reading::of(game, found)));
+            readings.extend(self.read(&games.collect::<Result<Vec<_>, _>>()?)?);
             advance(turns.len());
         }
 
+        let mut outlooks: Vec<_> = readings.iter().map(|reading| reading.outlook).collect();
+        // Stones that are set up after a move are not that move's doing.
+        for turn in record.edited_turns().filter(|&turn| turn > 0) {
+            let mut game = record.game(turn - 1, rules)?;
+            game.play_unchecked(record.line()[turn - 1].1);
+            outlooks[turn] = self.read(&[game])?[0].outlook;
+        }
+
         let size = record.size();
-        let played = record.line().iter().zip(readings.windows(2)).zip(1..);
-        let moves: Vec<_> =
-            played.map(|((&played, pair), number)| judged(number, played, pair, size)).collect();
+        let judge = |(index, &played): (usize, _)| {
+            judged(index + 1, played, &readings[index], outlooks[index + 1], size)
+        };
+        let moves: Vec<_> = record.line().iter().enumerate().map(judge).collect();
         let names = ByColor { black: &record.black_name, white: &record.white_name };
         let ByColor { black, white } =
             ByColor::from_fn(|color| performance(names[color].clone(), color, &moves));
@@ -183,18 +188,25 @@ impl Reviewer<'_> {
             moves,
         })
     }
+
+    fn read(&self, games: &[Game]) -> Result<Vec<Reading>, ReviewError> {
+        let Reviewer { network, limit, threads, seed, abandon } = *self;
+        let found = search_each(network, games, limit, threads, seed, abandon);
+        let found = found.ok_or(ReviewError::Abandoned)?;
+        Ok(games.iter().zip(found).map(|(game, found)| Reading::of(game, found)).collect())
+    }
 }
 
-/// The move with this `number`, by the `readings` before it and after it.
+/// The move with this `number`, by the reading `before` it and the outlook `after` it.
 fn judged(
     number: usize,
     (mover, mv): (Color, Move),
-    readings: &[Reading],
+    before: &Reading,
+    after: Outlook,
     size: Size,
 ) -> ReviewedMove {
-    let (before, after) = (&readings[0], &readings[1]);
     let best = before.line[0];
-    let blacks_gain = after.outlook.black_lead - before.outlook.black_lead;
+    let blacks_gain = after.black_lead - before.outlook.black_lead;
     let fall = if mover == Color::Black { -blacks_gain } else { blacks_gain };
     let points_lost = if mv == best || fall <= 0.0 { 0.0 } else { rounded(fall, 2) };
     ReviewedMove {
@@ -205,7 +217,7 @@ fn judged(
         points_lost,
         is_mistake: points_lost >= MISTAKE_POINTS,
         line: before.line.iter().map(|&mv| size.move_name(mv)).collect(),
-        outlook: after.outlook,
+        outlook: after,
         mover,
         better: before.line.clone(),
     }

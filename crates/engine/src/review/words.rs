@@ -25,6 +25,9 @@ impl fmt::Display for ReviewedMove {
         if name == best {
             return write!(out, "{name} loses 0.0 points, and is the net's own choice.");
         }
+        if *points_lost < 0.05 {
+            return write!(out, "{name} loses 0.0 points, and is as good as the net's {best}.");
+        }
         write!(out, "{name} loses {points_lost:.1} points against {best}.")
     }
 }

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use kosumi_models::{Backend, Experience, Model, checksum};
 use kosumi_net::{Network, Weights};
 use kosumi_replay::{Episode, shard};
+use kosumi_rules::Size;
 use kosumi_runs::document::{self, Document};
 use kosumi_runs::layout::{GAMES, ROWS, SELFPLAY, unused_number};
 use kosumi_selfplay::{GameEvent, SelfPlayJob, SelfPlayProgress};
@@ -65,6 +66,26 @@ impl SelfPlayBudget {
         SelfPlayBudget { games: self.games.or(is_unbounded.then_some(DEFAULT_GAMES)), ..self }
     }
 
+    /// The whole games that the rest of it has room for, once some were `made` in so many `seconds`.
+    /// Until there are any, a `guess` says what a game takes.
+    fn next_round(&self, made: Totals, guess: Totals, seconds: f64) -> Option<SelfPlayBudget> {
+        let typical = if made.games > 0 { made } else { guess };
+        let room = |bound: Option<u64>, part: fn(Totals) -> u64| {
+            let left = u128::from(bound?.saturating_sub(part(made)));
+            let games = (left * u128::from(typical.games)).div_ceil(part(typical).max(1).into());
+            Some(games as u64)
+        };
+        let rooms = [
+            room(self.games, |totals| totals.games),
+            room(self.rows, |totals| totals.rows),
+            room(self.evaluations, |totals| totals.evaluations),
+        ];
+        let games = rooms.into_iter().flatten().min().filter(|&games| games > 0)?;
+        let seconds = self.seconds.map(|bound| bound - seconds);
+        let round = SelfPlayBudget { games: Some(games), seconds, ..SelfPlayBudget::default() };
+        seconds.is_none_or(|left| left > 0.0).then_some(round)
+    }
+
     /// The share that is spent after this `progress` in so many `seconds`.
     fn spent(&self, progress: SelfPlayProgress, seconds: f64) -> f64 {
         let share = |done: u64, bound: Option<u64>| bound.map(|bound| done as f64 / bound as f64);
@@ -85,6 +106,9 @@ pub struct SelfPlayer {
     identity: String,
     /// Whoever learns from its games also learns from these.
     teachers: Vec<String>,
+    /// Whether its caller is likely to change it before the next self-play, so that games in progress
+    /// might never be finished.
+    is_passing: bool,
 }
 
 impl SelfPlayer {
@@ -105,12 +129,13 @@ impl SelfPlayer {
             identity: format!("net {:08x}", checksum([&weights])),
             teachers: weights.provenance.outside_sources(),
             network: context.device().network(weights),
+            is_passing: false,
         }
     }
 
     /// A `network` that is not Kosumi's, and of which nothing is known but its `name`.
     pub fn from_elsewhere(name: &str, network: Arc<dyn Network>) -> SelfPlayer {
-        SelfPlayer { network, identity: name.into(), teachers: vec![name.into()] }
+        SelfPlayer { network, identity: name.into(), teachers: vec![name.into()], is_passing: true }
     }
 }
 
@@ -124,18 +149,33 @@ pub fn selfplay(
     out: &Path,
     context: &Context,
 ) -> Result<Totals, Error> {
-    context.install(|| play(player, config, budget.or_default(), out, context))
+    let play = |budget| context.install(|| play(&player, config, budget, out, context));
+    if !player.is_passing || (budget.rows.is_none() && budget.evaluations.is_none()) {
+        return play(budget.or_default());
+    }
+    // Hundreds of games are in progress on a device. To stop among them would save only the shortest.
+    let clock = Clock::starting_at(0.0);
+    let area = config.sizes().into_iter().map(Size::area).max().unwrap_or(1) as u64;
+    let evaluations = area * u64::from(config.selfplay.visits);
+    let guess = Totals { games: 1, rows: area, evaluations };
+    let mut made = Totals::default();
+    while !context.is_cancelled()
+        && let Some(round) = budget.next_round(made, guess, clock.seconds())
+    {
+        made += play(round)?;
+    }
+    Ok(made)
 }
 
 fn play(
-    player: SelfPlayer,
+    player: &SelfPlayer,
     config: &Config,
     budget: SelfPlayBudget,
     out: &Path,
     context: &Context,
 ) -> Result<Totals, Error> {
     let store = output_store(out)?;
-    let recipe = recipe(&player, config);
+    let recipe = recipe(player, config);
     let SelfPlayer { network, teachers, .. } = player;
     let teacher = (!teachers.is_empty()).then(|| teachers.join("; ").into());
     let mut job =
@@ -157,7 +197,7 @@ fn play(
         let clock = Clock::starting_at(0.0);
         let spent = |progress| budget.spent(progress, clock.seconds());
         let played = job.stream(
-            &*network,
+            &**network,
             |progress| saver.is_finished() || context.is_cancelled() || spent(progress) >= 1.0,
             |progress| {
                 context.emit(Event::Rows { rows: progress.rows, done: spent(progress) });
@@ -246,7 +286,7 @@ mod tests {
     use std::sync::Mutex;
 
     use kosumi_net::CpuNetwork;
-    use kosumi_rules::{Rules, Size};
+    use kosumi_rules::Rules;
     use kosumi_runs::layout::{FileKind, UNFINISHED};
 
     use super::*;
@@ -285,7 +325,7 @@ mod tests {
         let context = Context::default().with_listener(&listener);
         for games in [1, 2] {
             let budget = SelfPlayBudget { games: Some(games), ..SelfPlayBudget::default() };
-            play(player(), &config, budget, folder.path(), &context).unwrap();
+            play(&player(), &config, budget, folder.path(), &context).unwrap();
         }
         assert!(!store.contains(UNFINISHED).unwrap());
         let files = |kind: FileKind| [1, 2].map(|number| store.get(&kind.name(number)).unwrap());
