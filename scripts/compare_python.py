@@ -28,7 +28,7 @@ import kosumi
 EXAMPLES = Path(__file__).resolve().parent.parent / "python/examples"
 SIDES = [9, 19]
 CORES = sorted(os.sched_getaffinity(0))
-# Pgx and OpenSpiel forbid repeated boards and suicide, and count what stands on the board.
+# Pgx and OpenSpiel forbid suicide, and look for repeated boards. Positional superko costs Kosumi the most.
 RULES = "chinese,ko=positional"
 # Each environment is given the best of these numbers of games.
 GAME_COUNTS = [256, 1024]
@@ -49,20 +49,24 @@ def rate(work: Callable[[], int], seconds: float) -> float:
 def kosumi_steps(side: int, games: int, seconds: float, **view: Any) -> float:
     batch = kosumi.Batch(games, side, RULES, **view)
 
+    # This is as long as the longest game, so every stage of a game is measured.
+    steps = 2 * side * side
+
     def whole_games() -> int:
-        for _ in range(2 * side * side):
+        for _ in range(steps):
             batch.step(batch.random_actions())
             _ = batch.planes, batch.legal, batch.rewards, batch.done
-        return 2 * side * side * games
+        return steps * games
 
     return rate(whole_games, seconds)
 
 
-def pgx_steps(side: int, games: int, seconds: float) -> float:
+def pgx_steps(side: int, games: int, seconds: float, scratch: Path) -> float:
     import jax
     import pgx
     from pgx.experimental import auto_reset
 
+    jax.config.update("jax_compilation_cache_dir", str(scratch / "jax"))
     environment = pgx.make(f"go_{side}x{side}")
 
     def random_step(state: Any, key: Any) -> tuple[Any, Any]:
@@ -130,18 +134,18 @@ def compare(name: str, ours: dict[str, Rate], theirs: Rate, repeats: int) -> Non
         print(f"{name}, {label}: {spread}; {own_rate:,.0f} a second against {peer_rate:,.0f}", flush=True)
 
 
-def compare_steps(side: int, seconds: float, repeats: int) -> None:
+def compare_steps(side: int, seconds: float, repeats: int, scratch: Path) -> None:
     def ours(**view: Any) -> Rate:
         return best_count(lambda games: kosumi_steps(side, games, seconds, **view))
 
-    features = {"22 planes of features as floats": ours()}
+    print(f"steps with Kosumi's features, {side}x{side}: {kosumi_steps(side, GAME_COUNTS[0], seconds):,.0f} a second")
     like_pgx = {"17 planes of stones as bools": ours(planes="stones", dtype=bool)}
-    pgx = best_count(lambda games: on_each_core(partial(pgx_steps, side, games, seconds)))
+    pgx = best_count(lambda games: on_each_core(partial(pgx_steps, side, games, seconds, scratch)))
     compare(f"steps against Pgx, {side}x{side}", like_pgx, pgx, repeats)
-    # OpenSpiel shows four planes of floats. Five are the fewest that are not fewer.
-    like_open_spiel = {"5 planes of stones as floats": ours(planes="stones", history=2)}
+    # OpenSpiel shows the present stones and whose turn it is. Its fourth plane is the empty points.
+    like_open_spiel = {"3 planes of stones as floats": ours(planes="stones", history=1)}
     open_spiel = partial(on_each_core, partial(open_spiel_steps, side, seconds))
-    compare(f"steps against OpenSpiel, {side}x{side}", like_open_spiel | features, open_spiel, repeats)
+    compare(f"steps against OpenSpiel, {side}x{side}", like_open_spiel, open_spiel, repeats)
 
 
 def compare_selfplay(side: int, seconds: float, repeats: int, scratch: Path) -> None:
@@ -197,9 +201,9 @@ def compare_rows(side: int, seconds: float, repeats: int, scratch: Path) -> None
 
 
 def main() -> None:
-    groups = ["steps", "selfplay", "rows"]
+    groups = {"steps": compare_steps, "selfplay": compare_selfplay, "rows": compare_rows}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--only", nargs="+", choices=groups, default=groups)
+    parser.add_argument("--only", nargs="+", choices=groups, default=list(groups))
     parser.add_argument("--seconds", type=float, default=1.5, help="the least time of one measurement")
     parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
@@ -207,13 +211,8 @@ def main() -> None:
     print(f"{len(CORES)} cores, NumPy {np.__version__}")
     with tempfile.TemporaryDirectory() as scratch:
         for side in SIDES:
-            terms = (side, arguments.seconds, arguments.repeats)
-            if "steps" in arguments.only:
-                compare_steps(*terms)
-            if "selfplay" in arguments.only:
-                compare_selfplay(*terms, Path(scratch))
-            if "rows" in arguments.only:
-                compare_rows(*terms, Path(scratch))
+            for group in arguments.only:
+                groups[group](side, arguments.seconds, arguments.repeats, Path(scratch))
 
 
 if __name__ == "__main__":

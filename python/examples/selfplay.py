@@ -2,10 +2,12 @@
 
 Usage: python selfplay.py [--minutes 10] [--goal 0.9]
 
-It stops once the bare policy, with no search, wins the goal's share of games against random play.
+It stops once the policy, with no search, wins the goal's share of games against random play and against the
+net that it began as. Kosumi tells every net when to pass, so even an untrained one often beats random play.
 """
 
 import argparse
+import copy
 import sys
 import tempfile
 import time
@@ -73,15 +75,20 @@ def main() -> None:
     arguments = parser.parse_args()
 
     net = SmallNet()
+    opponents: dict[str, str | kosumi.Net] = {"random": "random", "its first self": kosumi.Net(copy.deepcopy(net))}
     optimiser = torch.optim.AdamW(net.parameters(), lr=3e-3)
     began = time.monotonic()
     with tempfile.TemporaryDirectory() as games:
         folders = []
         for generation in count():
-            result = kosumi.match(net, "random", TEST_GAMES, size=SIDE, visits=1)
+            wins = {
+                name: kosumi.match(net, other, TEST_GAMES, size=SIDE, visits=1).wins
+                for name, other in opponents.items()
+            }
             minutes = (time.monotonic() - began) / 60
-            print(f"generation {generation}, {minutes:.1f} minutes: {result.wins} of {result.games} against random")
-            if result.wins >= arguments.goal * result.games:
+            scores = ", ".join(f"{won} of {TEST_GAMES} against {name}" for name, won in wins.items())
+            print(f"generation {generation}, {minutes:.1f} minutes: {scores}")
+            if min(wins.values()) >= arguments.goal * TEST_GAMES:
                 return
             if minutes >= arguments.minutes:
                 sys.exit("The time is up.")

@@ -5,14 +5,18 @@ use kosumi_rules::{Game, IllegalMove, Move, Setup, Size};
 use ndarray::{Array2, Array4};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
-use rayon::prelude::*;
+use rayon::ThreadPool;
 
 use crate::flags::FlagTable;
+use crate::sharing::share;
 use crate::slot::{Slot, Transition};
 use crate::view::{View, write_features, write_stones};
 
-/// A thread takes at least this many games at a time, since a step of one is too short to share.
-const GAMES_PER_TASK: usize = 32;
+/// A thread takes this many games at a time, since a step of one is too short to share.
+const GAMES_PER_TASK: usize = 16;
+/// The features of a position include the ladders of the two before it, which an encoder remembers in
+/// a table of this many entries for each task's games.
+const LADDERS_PER_TASK: usize = 16 * GAMES_PER_TASK;
 const FITS_ITS_SHAPE: &str = "there is a row for each game";
 
 /// Why a step was refused. No game has moved.
@@ -54,6 +58,8 @@ pub enum StepError {
 #[derive(Clone)]
 pub struct Environment {
     slots: Vec<Slot>,
+    /// One for each task, once features have been asked for.
+    encoders: Vec<Encoder>,
     size: Size,
     max_moves: usize,
 }
@@ -64,7 +70,7 @@ impl Environment {
     pub fn new(setup: Setup, games: usize, max_moves: usize, seed: u64) -> Environment {
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
         let slots = (0..games).map(|_| Slot::new(Game::new(setup), rng.random())).collect();
-        Environment { slots, size: setup.board.size(), max_moves }
+        Environment { slots, encoders: Vec::new(), size: setup.board.size(), max_moves }
     }
 
     /// The games in progress.
@@ -78,8 +84,8 @@ impl Environment {
     }
 
     /// The last game that ended at this `index`, if any has.
-    pub fn finished_game(&self, index: usize) -> Option<&Game> {
-        self.slots[index].finished.as_ref()
+    pub fn finished_game(&self, index: usize) -> Option<Game> {
+        self.slots[index].finished_game()
     }
 
     /// What the last step led to in each game.
@@ -92,16 +98,18 @@ impl Environment {
         self.slots.iter_mut().for_each(Slot::restart);
     }
 
-    /// Plays one of the `actions` in each game, or else none at all.
-    pub fn step(&mut self, actions: &[i64]) -> Result<(), StepError> {
+    /// Plays one of the `actions` in each game, or else none at all. The `pool` helps.
+    pub fn step(&mut self, actions: &[i64], pool: &ThreadPool) -> Result<(), StepError> {
         if actions.len() != self.slots.len() {
             return Err(StepError::Count { games: self.slots.len(), actions: actions.len() });
         }
         let moves = actions.iter().enumerate().map(|(game, &action)| self.check(game, action));
         let moves: Vec<Move> = moves.collect::<Result<_, _>>()?;
         let max_moves = self.max_moves;
-        let turns = self.slots.par_iter_mut().zip(moves).with_min_len(GAMES_PER_TASK);
-        turns.for_each(|(slot, mv)| slot.play(mv, max_moves));
+        let tasks = self.slots.chunks_mut(GAMES_PER_TASK).zip(moves.chunks(GAMES_PER_TASK));
+        share(pool, tasks, |(slots, moves)| {
+            slots.iter_mut().zip(moves).for_each(|(slot, &mv)| slot.play(mv, max_moves));
+        });
         Ok(())
     }
 
@@ -120,9 +128,7 @@ impl Environment {
 
     /// A legal action for each game, drawn evenly from all of them and the pass.
     pub fn random_actions(&mut self) -> Vec<i64> {
-        let size = self.size;
-        let slots = self.slots.par_iter_mut().with_min_len(GAMES_PER_TASK);
-        slots.map(|slot| size.move_index(slot.random_move()) as i64).collect()
+        self.slots.iter_mut().map(|slot| slot.random_action(self.size) as i64).collect()
     }
 
     /// Which actions are legal, `[game][action]`.
@@ -137,7 +143,7 @@ impl Environment {
     }
 
     /// The planes of each game, `[game][plane][y][x]`, and its global inputs, `[game][global]`.
-    pub fn observe<T>(&self, view: View) -> (Array4<T>, Array2<f32>)
+    pub fn observe<T>(&mut self, view: View, pool: &ThreadPool) -> (Array4<T>, Array2<f32>)
     where
         T: Copy + From<bool> + Send + Sync,
     {
@@ -145,16 +151,23 @@ impl Environment {
         let len = view.planes() * self.size.area();
         let mut planes = vec![T::from(false); games * len];
         let mut globals = vec![0.0; games * view.globals()];
-        let rows = self.slots.par_iter().zip(planes.par_chunks_mut(len));
+        let tasks = self.slots.chunks(GAMES_PER_TASK).zip(planes.chunks_mut(GAMES_PER_TASK * len));
         if view == View::Features {
-            let rows = rows.zip(globals.par_chunks_mut(GLOBALS)).with_min_len(GAMES_PER_TASK);
-            rows.for_each_init(Encoder::default, |encoder, ((slot, planes), globals)| {
-                write_features(&slot.game, encoder, planes, globals);
+            self.encoders.resize_with(tasks.len(), || Encoder::remembering(LADDERS_PER_TASK));
+            let tasks = tasks.zip(globals.chunks_mut(GAMES_PER_TASK * GLOBALS));
+            share(pool, tasks.zip(&mut self.encoders), |(((slots, planes), globals), encoder)| {
+                let rows = planes.chunks_mut(len).zip(globals.chunks_mut(GLOBALS));
+                for (slot, (planes, globals)) in slots.iter().zip(rows) {
+                    write_features(&slot.game, encoder, planes, globals);
+                }
             });
         } else {
-            let table = FlagTable::new();
-            let rows = rows.with_min_len(GAMES_PER_TASK);
-            rows.for_each(|(slot, planes)| write_stones(&slot.game, &table, planes));
+            let table = &FlagTable::new();
+            share(pool, tasks, |(slots, planes)| {
+                for (slot, planes) in slots.iter().zip(planes.chunks_mut(len)) {
+                    write_stones(&slot.game, table, planes);
+                }
+            });
         }
         let shape = (games, view.planes(), self.size.height(), self.size.width());
         let planes = Array4::from_shape_vec(shape, planes).expect(FITS_ITS_SHAPE);

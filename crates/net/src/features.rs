@@ -97,7 +97,7 @@ pub fn unpack_planes<T: From<bool>>(packed: &[u32], planes: &mut [T]) {
 
 /// Computes [`Features`]. It remembers recent ladders, since a position's inputs include those of
 /// its parent and grandparent, which a search has just encoded.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Encoder {
     /// The hashes of recent positions, each with the stones that a ladder catches there.
     laddered: Vec<(u64, PointSet)>,
@@ -106,14 +106,22 @@ pub struct Encoder {
 
 impl Default for Encoder {
     fn default() -> Encoder {
-        Encoder {
-            laddered: vec![(0, PointSet::EMPTY); LADDER_CACHE_ENTRIES],
-            features: Features::default(),
-        }
+        Encoder::remembering(LADDER_CACHE_ENTRIES)
     }
 }
 
 impl Encoder {
+    /// An encoder with room for the ladders of so many `positions`, which must be a power of two.
+    pub fn remembering(positions: usize) -> Encoder {
+        assert!(positions.is_power_of_two());
+        Encoder { laddered: vec![(0, PointSet::EMPTY); positions], features: Features::default() }
+    }
+
+    /// Where the ladders of the position with this `key` are kept.
+    fn place_of(&self, key: u64) -> usize {
+        key as usize & (self.laddered.len() - 1)
+    }
+
     /// The features of the position of `game` that `query` was made for.
     pub fn encode(&mut self, game: &Game, query: &Query) -> &Features {
         let history = if hides_history(game) { 0 } else { game.recent_moves().min(MAX_HISTORY) };
@@ -162,14 +170,15 @@ impl Encoder {
     fn read_ladders(&mut self, board: &Board, liberties: &Liberties, ko: Option<Point>) -> Ladders {
         let key = hash_of((board, ko));
         let ladders = board.ladders(liberties, ko);
-        self.laddered[key as usize % LADDER_CACHE_ENTRIES] = (key, ladders.caught);
+        let place = self.place_of(key);
+        self.laddered[place] = (key, ladders.caught);
         ladders
     }
 
     /// The stones that a ladder catches in a position, from the cache if they are there.
     fn laddered(&mut self, (board, ko): (&Board, Option<Point>)) -> PointSet {
         let key = hash_of((board, ko));
-        match self.laddered[key as usize % LADDER_CACHE_ENTRIES] {
+        match self.laddered[self.place_of(key)] {
             (known, caught) if known == key => caught,
             _ => self.read_ladders(board, &board.liberties(), ko).caught,
         }

@@ -24,7 +24,7 @@ impl Query {
     pub fn new(game: &Game) -> Query {
         let rules = game.rules();
         let liberties = game.board().liberties();
-        let ko_bans = game.ko_bans(&liberties);
+        let ko_bans = game.ko_bans(liberties.one);
         let mut key = hash_of((
             (game.board(), game.to_move(), ko_bans, rules, game.effective_komi().to_bits()),
             (game.phase(), game.passes(), game.pass_would_end_phase(), game.button_is_open()),
@@ -35,7 +35,7 @@ impl Query {
         Query {
             liberties,
             ko_bans,
-            legal: game.legal_points_given(&liberties, ko_bans),
+            legal: game.legal_points_given(liberties.one, ko_bans),
             size: game.size(),
             allows_no_result: rules.allows_no_result(),
             key,

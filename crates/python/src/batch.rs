@@ -12,7 +12,7 @@ use pyo3::prelude::*;
 use crate::arguments::{self, BoardSize, color_number, seed_or_random, whole};
 use crate::errors::{IllegalMoveError, value_error};
 use crate::game::Game;
-use crate::threads::{compute, thread_count};
+use crate::threads::{shared_pool, thread_count};
 
 const MAX_GAMES: usize = 1 << 20;
 const MAX_HISTORY: usize = 64;
@@ -74,12 +74,12 @@ impl Batch {
         Ok(self.observation.insert(observation))
     }
 
-    fn observe<T>(&self, py: Python) -> PyResult<(Py<PyAny>, Py<PyArray2<f32>>)>
+    fn observe<T>(&mut self, py: Python) -> PyResult<(Py<PyAny>, Py<PyArray2<f32>>)>
     where
         T: Element + Copy + From<bool>,
     {
-        let (planes, globals) =
-            compute(py, self.threads, || self.environment.observe::<T>(self.view))?;
+        let pool = shared_pool(py, self.threads)?;
+        let (planes, globals) = py.detach(|| self.environment.observe::<T>(self.view, pool));
         Ok((planes.into_pyarray(py).into_any().unbind(), globals.into_pyarray(py).unbind()))
     }
 
@@ -172,12 +172,11 @@ impl Batch {
     fn step(&mut self, py: Python, actions: &Bound<PyAny>) -> PyResult<()> {
         let actions = whole_numbers(actions)?;
         self.observation = None;
-        compute(py, self.threads, || self.environment.step(&actions))?.map_err(
-            |error| match error {
-                StepError::Count { .. } => value_error(error),
-                _ => IllegalMoveError::new_err(error.to_string()),
-            },
-        )
+        let pool = shared_pool(py, self.threads)?;
+        py.detach(|| self.environment.step(&actions, pool)).map_err(|error| match error {
+            StepError::Count { .. } => value_error(error),
+            _ => IllegalMoveError::new_err(error.to_string()),
+        })
     }
 
     /// Begins every game again.
@@ -187,8 +186,8 @@ impl Batch {
     }
 
     /// A legal action for each game, drawn evenly from all of them and the pass.
-    fn random_actions<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyArray1<i64>>> {
-        Ok(compute(py, self.threads, || self.environment.random_actions())?.into_pyarray(py))
+    fn random_actions<'py>(&mut self, py: Python<'py>) -> Bound<'py, PyArray1<i64>> {
+        py.detach(|| self.environment.random_actions()).into_pyarray(py)
     }
 
     /// Which actions are legal, `[game, action]`.
@@ -246,7 +245,7 @@ impl Batch {
 
     /// A copy of the last game that ended at this index, if any has.
     fn finished_game(&self, index: isize) -> PyResult<Option<Game>> {
-        Ok(self.environment.finished_game(self.index(index)?).cloned().map(Game))
+        Ok(self.environment.finished_game(self.index(index)?).map(Game))
     }
 
     /// A copy, which goes on by itself. Its random actions are the same.

@@ -13,7 +13,7 @@ use serde_json::json;
 use crate::arguments::{count, positive, whole};
 use crate::errors::{exception, warn};
 use crate::settings::Changes;
-use crate::threads::{compute, thread_count};
+use crate::threads::{shared_pool, thread_count};
 use crate::work::wait_for;
 
 /// The minutes, the generations, the rows and the evaluations at which to stop.
@@ -91,5 +91,6 @@ pub fn run_settings(py: Python, folder: PathBuf) -> PyResult<String> {
 #[pyfunction]
 pub fn write_report(py: Python, folder: PathBuf) -> PyResult<PathBuf> {
     let write = || kosumi_pipeline::write_report(&folder, None);
-    compute(py, thread_count(None)?, write)?.map_err(exception)
+    let pool = shared_pool(py, thread_count(None)?)?;
+    py.detach(|| pool.install(write)).map_err(exception)
 }

@@ -38,16 +38,6 @@ pub fn shared_pool(_: Python, threads: usize) -> PyResult<&'static ThreadPool> {
     Ok(pools.entry(key).or_insert(Box::leak(Box::new(pool))))
 }
 
-/// Does short `work` on a [`shared_pool`], with the interpreter lock released.
-pub fn compute<T: Send>(
-    py: Python,
-    threads: usize,
-    work: impl FnOnce() -> T + Send,
-) -> PyResult<T> {
-    let pool = shared_pool(py, threads)?;
-    Ok(py.detach(|| pool.install(work)))
-}
-
 pub fn no_threads(cause: ThreadPoolBuildError) -> PyErr {
     PyRuntimeError::new_err(format!("cannot start threads: {cause}"))
 }

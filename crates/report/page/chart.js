@@ -94,7 +94,7 @@ function plot(title, { series, unit, range, levels = [], cursor, marks = [], onP
   const across = (/** @type {number} */ x) => left + (x / end) * (right - left);
   const up = (/** @type {number} */ y) => floor - Math.min(Math.max((y - bottom) / (top - bottom), 0), 1) * (floor - 8);
 
-  for (const y of ticks(bottom, top, height / 35)) {
+  for (const y of ticks(bottom, top, Math.max(height / 35, 5))) {
     drawing.append(svg("line", { x1: left, x2: right, y1: up(y), y2: up(y), stroke: "var(--rule)" }));
     drawing.append(svg("text", { x: left - 6, y: up(y) + 4, "text-anchor": "end" }, short(y)));
   }

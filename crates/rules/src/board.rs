@@ -149,6 +149,12 @@ impl Board {
         narrowest!(self.size, liberties(self))
     }
 
+    /// The stones in atari, given those that were `before` some points were `changed`. It looks only
+    /// at the chains beside those, where [`Board::liberties`] looks at all.
+    pub fn ataris_after(&self, before: PointSet, changed: PointSet) -> PointSet {
+        narrowest!(self.size, ataris_after(self, before, changed))
+    }
+
     /// The stones in bitboards of `N` words, from the side of the player whose `own` they are.
     #[inline]
     pub(crate) fn seen_by<const N: usize>(&self, own: Color) -> Stones<N> {
@@ -169,6 +175,38 @@ fn place<const N: usize>(board: &mut Board, color: Color, point: Point) -> Place
         lost: PointSet::widen(placed.lost),
         ko: placed.ko.first(),
     }
+}
+
+fn ataris_after<const N: usize>(board: &Board, before: PointSet, changed: PointSet) -> PointSet {
+    let grid = Grid::<N>::of(board.size);
+    let stones = board.seen_by(Color::Black);
+    let empty = stones.empty(&grid);
+    let near = changed.0.resized() | grid.around(changed.0.resized());
+    let mut ataris = Bits::EMPTY;
+    for color in [stones.own, stones.enemy] {
+        let earlier = before.0.resized() & color;
+        ataris |= earlier - grid.flood(near, earlier);
+        let mut seeds = near & color;
+        while seeds.any() {
+            // A chain is followed only until its second liberty.
+            let mut chain = seeds.lowest();
+            loop {
+                let beside = grid.around(chain);
+                let liberties = beside & empty;
+                let fresh = (beside & color) - chain;
+                if liberties != liberties.lowest() {
+                    break;
+                }
+                if !fresh.any() {
+                    ataris |= if liberties.any() { chain } else { Bits::EMPTY };
+                    break;
+                }
+                chain |= fresh;
+            }
+            seeds -= chain;
+        }
+    }
+    PointSet::widen(ataris)
 }
 
 fn liberties<const N: usize>(board: &Board) -> Liberties {

@@ -45,13 +45,13 @@ function mistakeBeside(review, turn, step) {
 /** @param {Review} review @param {number} turn @param {(turn: number) => void} goTo @returns {HTMLElement} */
 function gameGraph(review, turn, goTo) {
   const data = [review.start, ...review.moves].map(({ black_lead: y }, x) => ({ x, y, low: Math.min(y, 0), high: Math.max(y, 0) }));
-  const reach = 1.1 * Math.max(5, ...data.map(({ y }) => Math.abs(y)));
+  const leads = [-5, 5, ...data.map(({ y }) => y)];
   const worst = review.moves.filter((move) => move.is_mistake).sort((first, second) => second.points_lost - first.points_lost);
   const marks = worst.slice(0, MARKED_MISTAKES).map((move) => ({ x: move.number, y: move.black_lead, label: costInWords(move) }));
   return figure("Black's lead, in points", {
     series: [{ name: "Black's lead", colour: FIRST, data }],
     unit: "move",
-    range: [-reach, reach],
+    range: [1.1 * Math.min(...leads), 1.1 * Math.max(...leads)],
     height: 130,
     cursor: turn,
     marks,

@@ -138,7 +138,7 @@ class Reading {
     const fill = isBest ? "#1456b8" : (LOSS_COLOURS.find(({ points }) => loss <= points)?.fill ?? "");
     const ink = `fill: ${isBest ? "#fff" : "#1a1712"}`;
     this.goban.mark(point, "circle", { class: "candidate", r: 0.46, fill, stroke: isBest ? "#fff" : "#0005", "stroke-width": isBest ? 0.05 : 0.02 });
-    this.goban.mark(point, "text", { y: -0.13, style: `font-size: 0.3px; font-weight: 650; ${ink}` }, withSign(lead));
+    this.goban.mark(point, "text", { y: -0.13, style: `font-size: 0.3px; font-weight: 650; ${ink}` }, withSign(lead, Math.abs(lead) < 9.95 ? 1 : 0));
     this.goban.mark(point, "text", { y: 0.19, style: `font-size: 0.26px; ${ink}` }, `${Math.round(100 * win)}%`);
   }
 
@@ -152,7 +152,7 @@ class Reading {
   }
 }
 
-/** @param {number} points @returns {string} */
-function withSign(points) {
-  return `${points <= -0.05 ? "−" : "+"}${Math.abs(points).toFixed(Math.abs(points) < 100 ? 1 : 0)}`;
+/** @param {number} points @param {number} decimals @returns {string} */
+function withSign(points, decimals = 1) {
+  return `${points <= -0.05 ? "−" : "+"}${Math.abs(points).toFixed(decimals)}`;
 }

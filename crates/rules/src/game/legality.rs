@@ -1,7 +1,7 @@
 //! Which moves the rules allow: suicide, ko, superko, and the ko rules of the clean-up phases.
 
 use super::{Game, Phase};
-use crate::board::{Board, Liberties};
+use crate::board::Board;
 use crate::geometry::{Move, Point};
 use crate::point_set::PointSet;
 use crate::ruleset::KoRule;
@@ -63,13 +63,13 @@ impl Game {
 
     /// Every point where the side to move may play. Passing is always legal too.
     pub fn legal_points(&self) -> PointSet {
-        let liberties = self.board().liberties();
-        self.legal_points_given(&liberties, self.ko_bans(&liberties))
+        let ataris = self.board().liberties().one;
+        self.legal_points_given(ataris, self.ko_bans(ataris))
     }
 
-    /// [`Game::legal_points`], for a caller that already has the board's liberties and ko bans.
-    pub fn legal_points_given(&self, liberties: &Liberties, ko_bans: PointSet) -> PointSet {
-        let mut playable = self.breathing_points(liberties);
+    /// [`Game::legal_points`], for a caller that already has the stones in atari and the ko bans.
+    pub fn legal_points_given(&self, ataris: PointSet, ko_bans: PointSet) -> PointSet {
+        let mut playable = self.breathing_points(ataris);
         if self.rules().suicide {
             playable |= self.board().liberties_of(self.board().stones(self.to_move()));
         }
@@ -82,8 +82,8 @@ impl Game {
         legal
     }
 
-    /// The points forbidden to the side to move by a ko rule alone, given the board's `liberties`.
-    pub fn ko_bans(&self, liberties: &Liberties) -> PointSet {
+    /// The points forbidden to the side to move by a ko rule alone, given the stones in `ataris`.
+    pub fn ko_bans(&self, ataris: PointSet) -> PointSet {
         if self.phase() != Phase::Main {
             return self.repeated_ko_captures();
         }
@@ -92,17 +92,18 @@ impl Game {
             return bans;
         }
         // A move that is not suicide keeps all the mover's stones and adds one, so it can only
-        // recreate a board on which all of those already stood.
+        // recreate a board on which those and one more stood.
         let own = self.board().stones(self.to_move());
         let mut suspects = PointSet::EMPTY;
-        for state in &self.states[self.now().memory_start..] {
+        let stones = self.census().stones(self.to_move()) + 1;
+        for (_, state) in self.states_with(self.to_move(), stones, self.now().memory_start) {
             let earlier = state.board.stones(self.to_move());
             if (own - earlier).is_empty() {
                 suspects |= earlier - own;
             }
         }
         if self.rules().suicide {
-            suspects |= self.board().empty() - self.breathing_points(liberties);
+            suspects |= self.board().empty() - self.breathing_points(ataris);
         }
         bans |= (suspects.iter())
             .filter(|&point| self.check(Move::Play(point)) == Err(IllegalMove::Repetition))
@@ -111,22 +112,24 @@ impl Game {
     }
 
     /// The empty points where a stone of the side to move would have a liberty.
-    fn breathing_points(&self, liberties: &Liberties) -> PointSet {
+    fn breathing_points(&self, ataris: PointSet) -> PointSet {
         let board = self.board();
         let mover = self.to_move();
-        let liberty_sources = board.empty()
-            | (board.stones(mover) - liberties.one)
-            | (board.stones(!mover) & liberties.one);
+        let liberty_sources =
+            board.empty() | (board.stones(mover) - ataris) | (board.stones(!mover) & ataris);
         board.liberties_of(liberty_sources)
     }
 
     fn superko_forbids(&self, after: &Board) -> bool {
         let ko = self.rules().ko;
+        let stones = after.stones(self.to_move()).len();
         ko != KoRule::Simple
-            && self.states[self.now().memory_start..].iter().any(|state| {
-                state.board == *after
-                    && (ko == KoRule::Positional || state.to_move != self.to_move())
-            })
+            && self.states_with(self.to_move(), stones, self.now().memory_start).any(
+                |(_, state)| {
+                    state.board == *after
+                        && (ko == KoRule::Positional || state.to_move != self.to_move())
+                },
+            )
     }
 
     /// The ko captures that the mover has already made from this same board in this phase.

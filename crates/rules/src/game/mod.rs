@@ -1,8 +1,10 @@
 //! A game in progress: turns, history, passes and the ending.
 
+mod census;
 pub(crate) mod legality;
 mod score;
 
+use self::census::{Census, turns_with};
 use crate::board::Board;
 use crate::color::{ByColor, Color};
 use crate::geometry::{Move, Point, Size};
@@ -47,6 +49,8 @@ struct State {
     /// Under territory scoring, Black's stones played so far minus White's, up to the last phase.
     stone_balance: i32,
     ending: Option<Ending>,
+    /// The turn that the last pass led to, or 0.
+    last_pass: usize,
     /// The turn at which this phase began.
     phase_start: usize,
     /// The states before this turn do not count as repetitions.
@@ -82,6 +86,8 @@ impl State {
 pub struct Game {
     setup: Setup,
     states: Vec<State>,
+    /// There is one for each of the states.
+    censuses: Vec<Census>,
 }
 
 impl Game {
@@ -101,16 +107,31 @@ impl Game {
             prisoners: setup.prisoners,
             stone_balance: played(Color::Black) - played(Color::White),
             ending: None,
+            last_pass: 0,
             phase_start: 0,
             memory_start: 0,
             history_start: 0,
         };
-        Game { setup, states: vec![start] }
+        Game { setup, states: vec![start], censuses: vec![Census::of(&setup.board)] }
     }
 
     #[inline]
     fn now(&self) -> &State {
         &self.states[self.states.len() - 1]
+    }
+
+    fn census(&self) -> Census {
+        self.censuses[self.turn()]
+    }
+
+    /// The states from the turn `since` on in which a `color` had so many `stones`, each with its turn.
+    fn states_with(
+        &self,
+        color: Color,
+        stones: usize,
+        since: usize,
+    ) -> impl Iterator<Item = (usize, &State)> {
+        turns_with(&self.censuses, color, stones, since).map(|turn| (turn, &self.states[turn]))
     }
 
     /// How the game began.
@@ -211,19 +232,22 @@ impl Game {
         let now = self.now();
         let mut next =
             State { to_move: !now.to_move, last_move: Some(mv), ko: None, ending: None, ..*now };
+        let mut census = self.census();
         match mv {
             Move::Pass => self.pass(&mut next),
-            Move::Play(point) => self.put_stone(point, &mut next),
+            Move::Play(point) => self.put_stone(point, &mut next, &mut census),
         }
         if next.ending.is_some() {
             next.history_start = self.turn();
         }
         self.states.push(next);
+        self.censuses.push(census);
     }
 
     /// Takes back moves until only `turn` of them remain.
     pub fn rewind_to(&mut self, turn: usize) {
         self.states.truncate(turn + 1);
+        self.censuses.truncate(turn + 1);
     }
 
     /// Makes it `color`'s turn. If it was not, the position becomes a new start, with no ko and no
@@ -282,9 +306,13 @@ impl Game {
     /// cycles, doing so again ends the phase.
     pub fn pass_would_repeat(&self) -> bool {
         let now = self.now();
+        let has_passed_at = |turn: usize| {
+            self.states.get(turn + 1).is_some_and(|next| next.last_move == Some(Move::Pass))
+        };
+        let stones = self.census().stones(now.to_move);
         self.cycles_are_legal()
-            && (self.states[now.memory_start..].windows(2))
-                .any(|pair| pair[1].last_move == Some(Move::Pass) && pair[0].same_situation(now))
+            && (self.states_with(now.to_move, stones, now.memory_start))
+                .any(|(turn, state)| has_passed_at(turn) && state.same_situation(now))
     }
 
     fn cycles_are_legal(&self) -> bool {
@@ -293,6 +321,7 @@ impl Game {
 
     fn pass(&self, next: &mut State) {
         let turn = self.turn() + 1;
+        next.last_pass = turn;
         if self.button_is_open() {
             next.button = Button::Taken(self.to_move());
             next.memory_start = turn;
@@ -316,13 +345,14 @@ impl Game {
         next.forget_before(turn);
     }
 
-    fn put_stone(&self, point: Point, next: &mut State) {
+    fn put_stone(&self, point: Point, next: &mut State, census: &mut Census) {
         let mover = self.to_move();
         next.passes = 0;
         if let Some(blocked) = self.block_lifted_by(point) {
             next.ko_blocked -= blocked.into();
         } else {
             let placement = next.board.place(mover, point);
+            *census = census.after(mover, &placement);
             if !(placement.captured | placement.lost).is_empty() {
                 next.prisoners[mover] += placement.captured.len();
                 next.prisoners[!mover] += placement.lost.len();
@@ -336,22 +366,16 @@ impl Game {
                 ko => next.ko = ko,
             }
         }
-        if self.cycles_are_legal() && self.occurrences_since_pass(next) >= 2 {
+        if self.cycles_are_legal() && self.occurrences_since_pass(next, census) >= 2 {
             next.ending = Some(Ending::Cycle);
         }
     }
 
-    fn occurrences_since_pass(&self, situation: &State) -> usize {
-        let mut count = 0;
-        // A situation returns only once a stone has come off, or in the clean-up a block has.
-        if self.phase() != Phase::Main || situation.prisoners != self.setup.prisoners {
-            for state in self.states[situation.memory_start..].iter().rev() {
-                count += usize::from(state.same_situation(situation));
-                if state.last_move == Some(Move::Pass) {
-                    break;
-                }
-            }
-        }
-        count
+    /// How often the next `situation`, which has this `census`, has come up since the last pass.
+    fn occurrences_since_pass(&self, situation: &State, census: &Census) -> usize {
+        let mover = self.to_move();
+        let since = situation.memory_start.max(situation.last_pass);
+        let alike = self.states_with(mover, census.stones(mover), since);
+        alike.filter(|(_, state)| state.same_situation(situation)).count()
     }
 }
