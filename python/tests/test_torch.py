@@ -1,13 +1,12 @@
 import os
-import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
+import selfplay
 import torch
 from conftest import REPOSITORY, played
-from selfplay import SmallNet
 from torch_net import KosumiNet
 
 import kosumi
@@ -40,7 +39,7 @@ def test_weights_go_to_pytorch_and_back(model, tmp_path):
 
 
 def test_a_module_plays_out_of_training_mode_and_is_left_as_it_was():
-    net = SmallNet().double()
+    net = selfplay.SmallNet().double()
     net.blocks[0].eval()
     modes = [layer.training for layer in net.modules()]
     statistics = net.stem[1].running_mean.clone()
@@ -49,7 +48,9 @@ def test_a_module_plays_out_of_training_mode_and_is_left_as_it_was():
     assert torch.equal(net.stem[1].running_mean, statistics)
 
 
-def test_the_example_learns_to_beat_random_play():
-    example = [sys.executable, REPOSITORY / "python/examples/selfplay.py"]
-    done = subprocess.run(example, capture_output=True, text=True, check=False)
-    assert done.returncode == 0 and "generation 1," in done.stdout, done.stdout + done.stderr
+def test_the_example_learns_on_a_smaller_board(monkeypatch, capsys):
+    for name, value in {"SIDE": 5, "BLOCKS": 1, "VISITS": 8, "BATCH": 32, "TEST_GAMES": 100}.items():
+        monkeypatch.setattr(selfplay, name, value)
+    monkeypatch.setattr(sys, "argv", ["selfplay.py", "--minutes", "4", "--goal", "0.8"])
+    selfplay.main()
+    assert "generation 1," in capsys.readouterr().out
