@@ -114,13 +114,14 @@ fn owners_of_rows(archive: &Path) -> HashSet<PathBuf> {
     owners
 }
 
-/// Has `visit` hear of the name and the contents of each member of some `files` that holds records.
-pub(crate) fn for_each_file_of_records(
+/// Has `visit` hear of the name and the contents of each member of some `files` that `is_wanted`.
+pub(crate) fn for_each_file(
     files: &[PathBuf],
+    is_wanted: fn(&Path) -> bool,
     observer: Observer,
     mut visit: impl FnMut(&Path, &[u8]) -> Result<ControlFlow<()>, FileError>,
 ) -> Result<(), FileError> {
-    let unpacker = Unpacker { largest: MAX_FILE_BYTES as u64, is_wanted: &is_record };
+    let unpacker = Unpacker { largest: MAX_FILE_BYTES as u64, is_wanted: &is_wanted };
     for file in files.iter().take_while(|_| !(observer.is_cancelled)()) {
         let flow = unpack(file, unpacker, |Member { name, contents }| match contents {
             Ok(bytes) => visit(&name, &bytes),
@@ -170,7 +171,7 @@ fn for_each_game<T>(
 ) -> Result<(), FileError> {
     let mut files = files_in(place, observer)?;
     files.retain(|file| may_hold_records(file, place));
-    for_each_file_of_records(&files, observer, |name, bytes| {
+    for_each_file(&files, is_record, observer, |name, bytes| {
         for (record, number) in read(name, bytes).into_iter().zip(1..) {
             match record {
                 Ok(record) => visit(&format!("{}: game {number}", name.display()), record)?,

@@ -15,7 +15,7 @@ use rayon::prelude::*;
 
 use crate::files::{Observer, files_in};
 use crate::judge::Judge;
-use crate::sources::{for_each_file_of_records, may_hold_records};
+use crate::sources::{for_each_file, may_hold_records};
 
 const MAX_PROBLEMS: usize = 100_000;
 /// A record that is no problem is a game if it has a result, or this many moves.
@@ -56,7 +56,6 @@ pub struct Attempt {
 /// The problems in the file, archive or folder at a `place`, of which there may be none. There are none
 /// in a collection that is mostly of games, unless a regression file refers to those.
 pub fn load_problems(place: &Path, observer: Observer) -> Result<Vec<Problem>, FileError> {
-    let is_suite = |file: &Path| has_suffix(file, &["tst", "gtp"]);
     let (suites, mut records): (Vec<_>, Vec<_>) =
         files_in(place, observer)?.into_iter().partition(|file| is_suite(file));
     records.retain(|file| may_hold_records(file, place) && !has_suffix(file, &["parquet", "npz"]));
@@ -79,7 +78,13 @@ pub fn load_problems(place: &Path, observer: Observer) -> Result<Vec<Problem>, F
     let quiet = Observer { notice: &note_damage, ..observer };
     let mut unmarked = 0;
     let mut games = 0;
-    for_each_file_of_records(&records, quiet, |name, bytes| {
+    let mut packed_suite = None;
+    let is_wanted = |name: &Path| kosumi_sgf::is_record(name) || is_suite(name);
+    for_each_file(&records, is_wanted, quiet, |name, bytes| {
+        if is_suite(name) {
+            packed_suite.get_or_insert_with(|| name.to_owned());
+            return Ok(ControlFlow::Continue(()));
+        }
         let trees = kosumi_sgf::read_each_tree(name, bytes);
         let is_collection = trees.len() > 1;
         let mut found = Vec::new();
@@ -99,6 +104,10 @@ pub fn load_problems(place: &Path, observer: Observer) -> Result<Vec<Problem>, F
         let is_hopeless = games >= add(found)? + MAX_EXCESS_GAMES && suites.is_empty();
         Ok(if is_hopeless { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
     })?;
+    if let Some(suite) = packed_suite {
+        let cause = "regression files are not read from an archive, so unpack it to test them";
+        (observer.notice)(&format!("{}: {cause}", suite.display()));
+    }
     if suites.is_empty() && games > problems.len() {
         problems.clear();
     }
@@ -112,6 +121,11 @@ pub fn load_problems(place: &Path, observer: Observer) -> Result<Vec<Problem>, F
         }
     }
     Ok(problems)
+}
+
+/// Whether a `file` is named as a regression file.
+fn is_suite(file: &Path) -> bool {
+    has_suffix(file, &["tst", "gtp"])
 }
 
 impl Problem {
