@@ -5,9 +5,6 @@ use std::ops::AddAssign;
 use kosumi_replay::Episode;
 use serde::Serialize;
 
-/// The bits of the input planes that show the two players' stones.
-pub(crate) const STONES: u32 = 0b110;
-
 /// An amount of self-play.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct Totals {

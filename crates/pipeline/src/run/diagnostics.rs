@@ -11,7 +11,7 @@ use kosumi_replay::{Episode, Sample, TrainingBatch};
 use kosumi_rules::Symmetry;
 use kosumi_runs::Diagnostics;
 
-use crate::games::{STONES, count_rows};
+use crate::games::count_rows;
 
 /// At most one row in this many is evaluated. Even with one visit a move, that is under 1% of what
 /// playing and training cost. The number is odd, so that both colours get their turn.
@@ -26,6 +26,8 @@ const SHARP_SHARE: f32 = 0.9;
 const OPENING_MOVES: u32 = 6;
 /// More games repeat each other more often, so only this many are compared.
 const MOST_OPENINGS: usize = 50;
+/// The bits of the input planes that show the two players' stones.
+const STONES: u32 = 0b110;
 
 /// What a generation's training leaves for its diagnostics.
 pub(super) struct TrainingTrace {

@@ -2,23 +2,22 @@
 
 use std::collections::BTreeMap;
 
+use kosumi_data::Judge;
 use kosumi_models::Backend;
-use kosumi_net::{Network, Outputs};
-use kosumi_replay::{Sample, TrainingBatch, Window};
+use kosumi_replay::{PolicyTarget, Sample, TrainingBatch, Window};
+use kosumi_rules::Move;
 use kosumi_trainer::{HeadValues, Trainer};
-use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::device::Device;
 use crate::error::Error;
-use crate::games::STONES;
 
 /// A training of fewer samples than this gets a short test.
 const SHORT_TRAINING_SAMPLES: u64 = 5000;
 /// A short test has this many rows.
 const SHORT_TEST_ROWS: usize = 512;
-/// So many held-out positions are evaluated together.
-const ACCURACY_BATCH: usize = 8;
+/// The net's opinions of so many held-out positions are in memory at a time.
+const OPINIONS_AT_ONCE: usize = 2048;
 /// An odd number with well-mixed bits, which puts consecutive ids in no particular order.
 const ID_MULTIPLIER: u64 = 0xd6e8_feb8_6659_fd93;
 
@@ -29,7 +28,7 @@ pub struct HeldOut {
     pub rows: u64,
     /// The share of them in which its first choice is the move of the record or of the search.
     pub accuracy: f64,
-    /// The share that a guess among the empty points and the pass would get right.
+    /// The share that a guess among the open points and the pass would get right.
     pub chance: f64,
     /// Each head's mean loss.
     pub losses: HeadValues,
@@ -61,13 +60,16 @@ impl HeldOut {
         device: &Device,
     ) -> Result<Option<HeldOut>, Error> {
         let Some(losses) = trainer.measure(unseen) else { return Ok(None) };
-        let marks = marks(&*device.network(trainer.weights()?), unseen);
-        let mean =
-            |part: fn(&Mark) -> f64| marks.iter().map(part).sum::<f64>() / marks.len() as f64;
+        let judge = Judge::new(device.network(trainer.weights()?), 1);
+        let opinions = unseen.chunks(OPINIONS_AT_ONCE).flat_map(|some| judge.opinions(some));
+        let pairs = unseen.iter().zip(opinions);
+        let right = pairs.filter(|(sample, opinion)| is_first_choice(sample, opinion.choice));
+        let chance = |sample: &Sample| 1.0 / (sample.shown().open_points().len() + 1) as f64;
+        let rows = unseen.len() as f64;
         Ok(Some(HeldOut {
-            rows: marks.len() as u64,
-            accuracy: mean(|mark| f64::from(mark.is_right)),
-            chance: mean(|mark| mark.chance),
+            rows: unseen.len() as u64,
+            accuracy: right.count() as f64 / rows,
+            chance: unseen.iter().map(chance).sum::<f64>() / rows,
             losses,
             loss: losses.total(weights),
         }))
@@ -109,40 +111,12 @@ impl<G> Selection<G> {
     }
 }
 
-fn marks(network: &dyn Network, samples: &[Sample]) -> Vec<Mark> {
-    let alike = samples.chunk_by(|a, b| a.size() == b.size());
-    let batches: Vec<_> = alike.flat_map(|alike| alike.chunks(ACCURACY_BATCH)).collect();
-    let marks = batches.into_par_iter().map_init(
-        || (network.evaluator(), Outputs::default()),
-        |(evaluator, outputs), samples| {
-            let batch = TrainingBatch::new(samples);
-            evaluator.submit(&batch.inputs);
-            evaluator.collect(outputs);
-            (0..samples.len()).map(|index| mark(&batch, outputs, index)).collect::<Vec<_>>()
-        },
-    );
-    marks.flatten().collect()
-}
-
-/// How a net did on one sample.
-struct Mark {
-    /// Whether the net's first choice was the target's.
-    is_right: bool,
-    /// The chance that a guess among the empty points and the pass would have been right.
-    chance: f64,
-}
-
-fn mark(batch: &TrainingBatch, outputs: &Outputs, index: usize) -> Mark {
-    let planes = batch.inputs.planes();
-    let size = batch.inputs.size();
-    let is_empty = |at: usize| planes[[index, at / size.width(), at % size.width()]] & STONES == 0;
-    let open: Vec<_> = (0..=size.area()).filter(|&at| at == size.area() || is_empty(at)).collect();
-    let best = |score: &dyn Fn(usize) -> f32| {
-        open.iter().max_by(|&&a, &&b| score(a).total_cmp(&score(b))).copied()
-    };
-    let is_right =
-        best(&|at| outputs.policy(index)[at]) == best(&|at| batch.policies[[index, 0, at]]);
-    Mark { is_right, chance: (open.len() as f64).recip() }
+/// Whether no move has more of a `sample`'s policy target than this `mv`.
+fn is_first_choice(sample: &Sample, mv: Move) -> bool {
+    let batch = TrainingBatch::new(&[*sample]);
+    let target = batch.policy(PolicyTarget::Own);
+    let own_share = target[[0, sample.size().move_index(mv)]];
+    target.iter().all(|&share| share <= own_share)
 }
 
 #[cfg(test)]
