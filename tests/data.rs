@@ -116,6 +116,54 @@ fn a_damaged_member_is_named_and_costs_only_itself() {
 }
 
 #[test]
+fn a_conversion_that_was_cut_short_goes_on_only_with_the_same_games_and_teacher() {
+    // Black fills the top of the board from some point on, and White the bottom.
+    let long_games = |pairs: usize| -> String {
+        let name = |index: usize| [index % 19, index / 19].map(|at| char::from(b'a' + at as u8));
+        let pair = |first: usize, number: usize| {
+            let [black, white] = [(first + number) % 171, 190 + number].map(name);
+            format!(";B[{}];W[{}]", String::from_iter(black), String::from_iter(white))
+        };
+        let moves = |first| (0..pairs).map(|number| pair(first, number)).collect::<String>();
+        (0..171).map(|first| format!("(;SZ[19]RE[B+R]{})\n", moves(first))).collect()
+    };
+    let folder = Folder::new();
+    put(&folder, "games.sgf", &long_games(60));
+    put(&folder, "others.sgf", &long_games(61));
+    let whole = run(&folder, "rows games.sgf --out data");
+    assert_eq!([&whole["rows"], &whole["files"], &whole["resumed_rows"]], [20_520, 2, 0]);
+    let last_file = folder.path("data/rows/000002.parquet");
+    let last_bytes = std::fs::read(&last_file).unwrap();
+    std::fs::remove_file(&last_file).unwrap();
+
+    for line in ["rows others.sgf --out data", "rows games.sgf --out data --teacher random:1x16"] {
+        let refused = typed_in(&folder, line).output().unwrap();
+        assert!(String::from_utf8_lossy(&refused.stderr).contains("has rows already"), "{line}");
+        assert!(!refused.status.success() && !Path::new(&last_file).exists(), "{line}");
+    }
+    let resumed = run(&folder, "rows games.sgf --out data");
+    assert_eq!(
+        [&resumed["rows"], &resumed["files"], &resumed["resumed_rows"]],
+        [20_520, 2, 20_040]
+    );
+    assert!(std::fs::read(&last_file).unwrap() == last_bytes);
+}
+
+#[test]
+fn a_regression_file_in_an_archive_is_not_passed_over_in_silence() {
+    let folder = Folder::new();
+    put(&folder, "suite/a.sgf", &game(0, "RE[B+R]"));
+    put(&folder, "suite/a.tst", "loadsgf a.sgf 2\n1 reg_genmove white\n#? [C5]\n");
+    tar(&folder, "suite.tgz", "suite");
+    let done = typed_in(&folder, "test random:1x16 suite.tgz").output().unwrap();
+    let messages = String::from_utf8_lossy(&done.stderr);
+    assert!(
+        messages.contains("suite.tgz/suite/a.tst: ") && messages.contains("unpack"),
+        "{messages}"
+    );
+}
+
+#[test]
 fn stored_rows_teach_what_their_records_do() {
     let folder = Folder::new();
     put(&folder, "records/a.sgf", &games("RE[B+2.5]"));

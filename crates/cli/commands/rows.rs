@@ -18,7 +18,7 @@ pub struct Rows {
     /// Records or rows of any kind, or archives or folders that hold them
     #[arg(required = true)]
     data: Vec<PathBuf>,
-    /// The folder that gets rows/; it must have none yet
+    /// The folder that gets rows/; a conversion that was stopped there goes on
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     /// Store this model's policy, value, score and ownership as the targets
@@ -60,7 +60,7 @@ impl Rows {
         shared.report(json, text)?;
         anyhow::ensure!(
             converted.finished,
-            "it was stopped, so the folder has only some of the games"
+            "it was stopped, so the folder has only some of the games; the same command goes on"
         );
         Ok(())
     }

@@ -22,6 +22,11 @@ impl Teacher {
         Teacher { name: name.into(), judge }
     }
 
+    /// The name by which its students remember it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
     /// Gives every row of the `episodes` the teacher's policy, value, score and ownership. This
     /// fails if its net overflows.
     pub fn teach(&self, episodes: &mut [impl BorrowMut<Episode>]) -> Result<(), FileError> {

@@ -1,14 +1,18 @@
 //! Games of any kind into shuffled shards of rows.
 
+mod progress;
+
 use std::path::PathBuf;
 
 use kosumi_data::{Collection, DataCounts, Entry, Filter, Teacher};
 use kosumi_replay::{Episode, shard};
+use kosumi_runs::document;
 use kosumi_runs::layout::ROWS;
 use kosumi_store::Store;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use self::progress::{Progress, Tally, has_rows};
 use super::folder::output_store;
 use crate::context::Context;
 use crate::error::Error;
@@ -38,67 +42,76 @@ pub struct Conversion {
 /// What a conversion did. It serialises to the result of `kosumi rows --json`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Converted {
-    /// What the files held. Its games and rows are those that were written.
+    /// What the files held. Its games and rows are those that were written, before a stop too.
     #[serde(flatten)]
     pub data: DataCounts,
     /// The number of shards that were written.
     pub files: u32,
+    /// The rows that were there before this command went on with the conversion.
+    pub resumed_rows: u64,
     /// Whether all the games were written.
     pub finished: bool,
 }
 
 impl Conversion {
-    /// Writes the rows, or those that are made before the `context` is cancelled.
+    /// Writes the rows, or those that are made before the `context` is cancelled. The same
+    /// conversion goes on from there.
     pub fn work(&self, context: &Context) -> Result<Converted, Error> {
         context.install(|| self.convert(context))
     }
 
     fn convert(&self, context: &Context) -> Result<Converted, Error> {
         let store = output_store(&self.out)?;
-        self.check_has_no_rows(&store)?;
         let teacher = self.teacher.as_ref().map(|name| load_teacher(name, self.visits, context));
         let teacher = teacher.transpose()?;
+        let beginning = Progress::new(teacher.as_ref().map(Teacher::name), self.visits);
+        // The wrong folder should not wait for the data to be read.
+        beginning.found_in(&store)?;
         let mut collection = context
             .observe(|observer| Collection::read(&self.data, &self.filter, SHARD_ROWS, observer))?;
         let _lease = store.lease()?;
-        self.check_has_no_rows(&store)?;
+        let progress = beginning.found_in(&store)?;
+        let earlier = progress.written;
 
-        let mut writer = Writer { store, teacher, context, done: Converted::default() };
-        writer.done.data = collection.left_out;
+        let mut writer = Writer { store: &store, teacher, context, progress };
+        let mut counts = collection.left_out;
+        let mut skipped = Tally::default();
         let parts = collection.parts();
         for index in (0..parts).take_while(|_| !context.is_cancelled()) {
-            let part = collection.part(index)?;
-            writer.done.data += DataCounts { games: 0, rows: 0, ..part.counts };
-            let rows_before = writer.done.data.rows;
+            let mut part = collection.part(index)?;
+            let to_skip = part.entries.len().min((earlier.games - skipped.games) as usize);
+            for entry in part.entries.drain(..to_skip) {
+                skipped.add(entry.id(), entry.rows());
+            }
+            if !part.entries.is_empty() && skipped != earlier {
+                return Err(has_rows(&store));
+            }
             let share_done = |rows: u64| {
-                let within = (rows - rows_before) as f64 / part.counts.rows.max(1) as f64;
+                let within = (rows - counts.rows) as f64 / part.counts.rows.max(1) as f64;
                 (index as f64 + within) / parts as f64
             };
             writer.write(part.entries, &share_done)?;
+            counts += part.counts;
         }
-        let done = Converted { finished: !context.is_cancelled(), ..writer.done };
-        if done.finished && done.files == 0 {
-            return Err(Error::no_games(&self.data, done.data));
-        }
-        Ok(done)
-    }
 
-    fn check_has_no_rows(&self, store: &Store) -> Result<(), Error> {
-        if ROWS.generations(store)?.is_empty() {
-            return Ok(());
+        let Progress { files, written, .. } = writer.progress;
+        let data = DataCounts { games: written.games, rows: written.rows, ..counts };
+        let finished = !context.is_cancelled();
+        if finished && files == 0 {
+            return Err(Error::no_games(&self.data, data));
         }
-        Err(Error::file(
-            &self.out,
-            "it has rows already, which these might repeat; choose another folder",
-        ))
+        if finished && written == earlier {
+            return Err(has_rows(&store));
+        }
+        Ok(Converted { data, files, resumed_rows: earlier.rows, finished })
     }
 }
 
 struct Writer<'a> {
-    store: Store,
+    store: &'a Store,
     teacher: Option<Teacher>,
     context: &'a Context<'a>,
-    done: Converted,
+    progress: Progress,
 }
 
 impl Writer<'_> {
@@ -118,21 +131,29 @@ impl Writer<'_> {
                 self.teach(episodes, share_done)?;
             }
             some.retain(|episodes| !episodes.is_empty());
-            let encoded: Vec<_> = some.par_iter().map(|episodes| shard::write(episodes)).collect();
-            for (episodes, bytes) in some.iter().zip(encoded) {
-                let name = ROWS.name(self.done.files + 1);
-                self.store.put(
-                    &name,
-                    &bytes.map_err(|cause| Error::file(self.store.path(&name), cause))?,
-                )?;
-                self.done.files += 1;
-                self.done.data.games += episodes.len() as u64;
-                self.done.data.rows += crate::games::count_rows(episodes);
+            let labels: Vec<_> = some.iter().map(|episodes| self.count(episodes)).collect();
+            let encode = |(episodes, label): (&Vec<Episode>, &Progress)| {
+                shard::write_labelled(episodes, &document::to_line(label))
+            };
+            let encoded: Vec<_> = some.par_iter().zip(&labels).map(encode).collect();
+            for (label, bytes) in labels.iter().zip(encoded) {
+                let name = ROWS.name(label.files);
+                let bytes = bytes.map_err(|cause| Error::file(self.store.path(&name), cause))?;
+                self.store.put(&name, &bytes)?;
             }
-            let rows = self.done.data.rows;
+            let rows = self.progress.written.rows;
             context.emit(Event::Rows { rows, done: share_done(rows) });
         }
         Ok(())
+    }
+
+    /// Counts the shard that holds these `episodes`, and returns its label.
+    fn count(&mut self, episodes: &[Episode]) -> Progress {
+        self.progress.files += 1;
+        for episode in episodes {
+            self.progress.written.add(episode.id(), episode.rows() as u64);
+        }
+        self.progress.clone()
     }
 
     /// Has the teacher, if there is one, label the `episodes`. After a stop, the rest are dropped.
@@ -142,7 +163,7 @@ impl Writer<'_> {
         share_done: &dyn Fn(u64) -> f64,
     ) -> Result<(), Error> {
         let Some(teacher) = &self.teacher else { return Ok(()) };
-        let mut rows = self.done.data.rows;
+        let mut rows = self.progress.written.rows;
         let groups = in_groups(std::mem::take(episodes), TAUGHT_AT_ONCE, |game| game.rows() as u64);
         for mut group in groups.into_iter().take_while(|_| !self.context.is_cancelled()) {
             teacher.teach(&mut group)?;
