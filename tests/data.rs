@@ -164,6 +164,22 @@ fn a_regression_file_in_an_archive_is_not_passed_over_in_silence() {
 }
 
 #[test]
+fn a_training_from_a_net_says_that_it_keeps_that_shape() {
+    let folder = Folder::new();
+    put(&folder, "games.sgf", &games("RE[B+R]"));
+    for (flag, warns) in
+        [("", false), ("--set net.size=1x16", false), ("--set net.size=2x16", true)]
+    {
+        let line = format!("train games.sgf --from random:1x16+mish --steps 1 --out net {flag}");
+        let done = typed_in(&folder, &line).output().unwrap();
+        let messages = String::from_utf8_lossy(&done.stderr);
+        assert!(done.status.success(), "{messages}");
+        assert_eq!(messages.contains("cannot change from 1x16+mish to 2x16+mish"), warns, "{line}");
+        assert_eq!(messages.contains("cannot change"), warns, "{line}");
+    }
+}
+
+#[test]
 fn stored_rows_teach_what_their_records_do() {
     let folder = Folder::new();
     put(&folder, "records/a.sgf", &games("RE[B+2.5]"));
@@ -472,6 +488,11 @@ fn a_teacher_labels_a_runs_first_games_and_fades_out() {
     };
     let [first, third, last] = [1, 3, 5].map(taught_share);
     assert!(first == 1.0 && (0.1..0.9).contains(&third) && last == 0.0, "{first}, {third}, {last}");
+    // The calibration counts wins and draws, and not the teacher's chances.
+    let metrics = folder.metrics("run", 1);
+    let bins = metrics["diagnostics"]["calibration"].as_array().unwrap();
+    let wins: f64 = bins.iter().map(|bin| bin["wins"].as_f64().unwrap()).sum();
+    assert!(wins > 0.0 && wins % 0.5 == 0.0, "{wins}");
     assert_fails(words!["run", "--dir", folder.path("new"), "--teacher", "nobody"], 1, &["nobody"]);
     assert!(!Path::new(&folder.path("new/state.json")).exists());
 }

@@ -98,6 +98,21 @@ fn a_fork_has_its_own_seed_and_settings_and_needs_a_plan() {
 }
 
 #[test]
+fn a_fork_says_so_if_its_parent_lacks_rows_for_its_window() {
+    let folder = Folder::new();
+    folder.run("parent", &format!("{PARENT} --generations 4"));
+    let is_short = |parent: &str, name: &str, window: u32| {
+        let flags = format!("--generations 1 --prepare --set replay.window={window}");
+        let done = fork_command(&folder, parent, name, &flags).output().unwrap();
+        assert!(done.status.success());
+        String::from_utf8_lossy(&done.stderr).contains("a shorter window")
+    };
+    assert!(!is_short("parent", "long", 9000), "the run has made no more than it has");
+    assert!(!is_short("parent", "child", 1000));
+    assert!(is_short("child", "grandchild", 9000));
+}
+
+#[test]
 fn a_fork_that_was_cut_short_is_made_again() {
     let folder = Folder::new();
     folder.run("parent", &format!("{PARENT} --generations 2"));
@@ -175,4 +190,20 @@ fn all_runs_of_a_sweep_fork_one_generation_even_after_the_parent_moves_on() {
 
     let unforked = sweep("").output().unwrap();
     assert!(String::from_utf8_lossy(&unforked.stderr).contains("the sweep began with --fork"));
+}
+
+#[test]
+fn a_sweep_rates_what_its_forks_have_learned_even_if_the_gate_keeps_the_parents_net() {
+    let folder = Folder::new();
+    folder.run("parent", &format!("{PARENT} --generations 2"));
+    let mut sweep = common::typed(
+        "sweep --json --threads 1 --seed 1 --seeds 1 --generations 1 --games 2 --visits 2 \
+        --set gate.elo0=900 --set gate.elo1=1000 --vary train.reuse=1",
+    );
+    sweep.args(["--dir", &folder.path("sweep"), "--fork", &folder.path("parent")]);
+    result(sweep);
+    assert_eq!(state(&folder, "sweep/runs/base-1")["best"], state(&folder, "parent")["best"]);
+    let newest = kosumi_models::Model::load(&folder.path("sweep/runs/base-1@3"), 0).unwrap();
+    let manifest = fs::read_to_string(folder.path("sweep/sweep.json")).unwrap();
+    assert!(manifest.contains(&format!("net {:08x}", newest.checksum())), "{manifest}");
 }

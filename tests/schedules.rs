@@ -80,6 +80,20 @@ fn a_larger_size_grows_a_run_that_exists_into_a_net_that_plays_the_same_and_warm
 }
 
 #[test]
+fn a_size_that_is_refused_leaves_the_schedule_and_one_that_is_taken_keeps_mish() {
+    let folder = Folder::new();
+    let run = folder.path("run");
+    let saved_after = |size: &str| {
+        json(words!["run", "--dir", run, "--prepare", "--set", format!("net.size={size}")]);
+        json(words!["config", folder.path("run/config.toml")])["net"]["size"].clone()
+    };
+    folder.run("run", r#"--generations 1 --set net.size={0="2x16+mish",9000="2x32+mish"}"#);
+    assert_eq!(saved_after("1x16"), serde_json::json!({"0": "2x16+mish", "9000": "2x32+mish"}));
+    assert_eq!(saved_after("3x16"), "3x16+mish");
+    assert_eq!(saved_after(r#"{9000="3x32+mish"}"#)["9000"], "3x32+mish");
+}
+
+#[test]
 fn a_first_net_skips_the_shapes_that_have_no_room_for_it() {
     let folder = Folder::new();
     let sizes = r#"--set net.size={0="1x16",1="1x48",1000="3x48"}"#;

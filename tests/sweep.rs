@@ -39,6 +39,31 @@ fn a_variant_that_cannot_learn_is_found_worse_and_a_sweep_can_be_added_to() {
 }
 
 #[test]
+fn no_run_is_added_under_other_threads_or_defaults_than_the_first_had() {
+    let folder = tempfile::tempdir().unwrap();
+    let first = "--minutes 0.01 --seeds 1 --games 2 --vary train.reuse=1";
+    let more = format!("{first} --variant train.reuse=3");
+    json(&sweep(folder.path(), first));
+    let file = folder.path().join("sweep.json");
+    let manifest: serde_json::Value =
+        serde_json::from_slice(&std::fs::read(&file).unwrap()).unwrap();
+    assert_eq!(manifest["conditions"]["threads"], "1");
+    for (conditions, phrase) in [
+        (serde_json::json!({"threads": "2"}), "`threads` at 2"),
+        (serde_json::json!({"train.clip": "77"}), "`train.clip` at 77"),
+        (serde_json::json!({}), "an earlier version"),
+    ] {
+        let mut changed = manifest.clone();
+        changed["conditions"] = conditions;
+        std::fs::write(&file, changed.to_string()).unwrap();
+        assert_fails(&sweep(folder.path(), &more), 1, &["sweep.json", phrase]);
+        assert_eq!(std::fs::read_to_string(&file).unwrap(), changed.to_string());
+        // The runs that it has can still play.
+        json(&sweep(folder.path(), first));
+    }
+}
+
+#[test]
 fn mistakes_show_before_anything_is_trained() {
     let folder = tempfile::tempdir().unwrap();
     for (flags, code, phrase) in [

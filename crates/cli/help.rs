@@ -10,7 +10,7 @@ pub const RUN: &str = "Examples:
   kosumi run --minutes 15
   kosumi run --dir runs/001                 goes on after a stop
   kosumi run --dir runs/001 --minutes 60    an hour more
-  kosumi run mine.toml --rules japanese --set net.size=6x64
+  kosumi run mine.toml --rules japanese --set net.size=6x64+mish
   kosumi run 13x13 --from runs/001 --minutes 60
   kosumi run --teacher b10c128.bin.gz
   kosumi run --fork runs/001 --dir deeper --minutes 10 --set selfplay.visits=32";
@@ -81,8 +81,8 @@ pub const TEST: &str = "Examples:
   kosumi test runs/001 runs/002 tsumego --visits 200";
 
 pub const TRAIN: &str = "Examples:
-  kosumi train runs/001/rows --out student --set net.size=2x32 --steps 500
-  kosumi train runs/001/rows --out trial --set net.size=6x64 --minutes 2
+  kosumi train runs/001/rows --out student --set net.size=2x32+mish --steps 500
+  kosumi train runs/001/rows --out trial --set net.size=6x64+mish --minutes 2
   kosumi train games.tar.gz --out human --size 19 --epochs 3 --validate recent-games
   kosumi train games.zip runs/001 --weights 3,1 --out student --teacher b10c128.bin.gz";
 

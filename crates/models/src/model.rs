@@ -47,7 +47,17 @@ impl Model {
 
     /// Loads the best net of the `run` in this folder.
     pub fn best_of(run: &Path) -> Result<Model, FileError> {
-        Ok(Model { name: run.display().to_string(), nets: vec![load_file(&net_in(run, None)?)?] })
+        Model::of_run(run, "best")
+    }
+
+    /// Loads the newest net of the `run` in this folder.
+    pub fn latest_of(run: &Path) -> Result<Model, FileError> {
+        Model::of_run(run, "latest")
+    }
+
+    fn of_run(run: &Path, which: &str) -> Result<Model, FileError> {
+        let net = load_file(&net_in(run, Some(which))?)?;
+        Ok(Model { name: run.display().to_string(), nets: vec![net] })
     }
 
     /// The name that the model was loaded by.

@@ -59,6 +59,11 @@ impl Sample<'_> {
         Some(self.episode.outcome.winner()? == self.own_row().to_move)
     }
 
+    /// How the game ended for the side to move, whatever a teacher thought of the position.
+    pub fn result(&self) -> Value {
+        Value::of_outcome(self.episode.outcome, self.own_row().to_move)
+    }
+
     fn own_row(&self) -> &Row {
         &self.episode.rows[self.row]
     }

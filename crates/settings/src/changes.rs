@@ -180,10 +180,11 @@ impl Change {
                     Steps::from([(0, value.map_err(|fault| self.error(fault))?)])
                 }
             };
+            let first_count = steps.keys().next().copied().unwrap_or(0);
             if let Some(first) = steps.remove(&0) {
                 values::insert(table, &self.key, first);
             }
-            schedules.replace(&self.key, steps);
+            schedules.replace_from(&self.key, first_count, steps);
         } else if let Some((declaration, field)) = schema.find_enclosing(&self.key)
             && let Some(change_field) = declaration.properties.change_field
             && let Some(present) = values::get(table, &declaration.key)

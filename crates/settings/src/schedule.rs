@@ -35,12 +35,18 @@ impl Schedules {
         self.0.remove(key);
     }
 
-    /// Replaces the `later` steps of the setting with this `key`.
-    pub(crate) fn replace(&mut self, key: &str, later: Steps) {
-        if later.is_empty() {
-            self.remove(key);
-        } else {
-            self.0.insert(key.to_owned(), later);
+    /// Gives the setting with this `key` the steps that it has in some `other` schedules.
+    pub fn copy(&mut self, key: &str, other: &Schedules) {
+        self.replace_from(key, 0, other.0.get(key).cloned().unwrap_or_default());
+    }
+
+    /// Replaces the steps of the setting with this `key` from a `count` on, by the `later` ones.
+    pub(crate) fn replace_from(&mut self, key: &str, count: u64, later: Steps) {
+        let mut steps = self.0.remove(key).unwrap_or_default();
+        steps.retain(|&from, _| from < count);
+        steps.extend(later);
+        if !steps.is_empty() {
+            self.0.insert(key.to_owned(), steps);
         }
     }
 

@@ -52,9 +52,12 @@ fn the_plain_value_before_a_schedule_serves_until_its_first_entry() {
 }
 
 #[test]
-fn a_later_value_or_schedule_replaces_the_whole_schedule() {
-    assert_eq!(batches(&["train.batch={0=8,300=16}", "train.batch=7"]), [7; 4]);
-    assert_eq!(batches(&["train.batch={0=8,300=16}", "train.batch={2000=9}"]), [8, 8, 8, 9]);
+fn a_later_value_replaces_the_whole_schedule_and_a_later_schedule_all_from_its_first_entry() {
+    let after = |later| batches(&["train.batch={0=8,300=16}", later]);
+    assert_eq!(after("train.batch=7"), [7; 4]);
+    assert_eq!(after("train.batch={0=7,2000=9}"), [7, 7, 7, 9]);
+    assert_eq!(after("train.batch={299=9}"), [8, 9, 9, 9]);
+    assert_eq!(after("train.batch={2000=9}"), [8, 8, 16, 9]);
 }
 
 #[test]

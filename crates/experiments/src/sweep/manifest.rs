@@ -10,6 +10,9 @@ use kosumi_runs::layout::SWEEP;
 use kosumi_store::Store;
 use serde::{Deserialize, Serialize};
 
+/// What runs must share to be compared, by name: every setting of the base, the defaults too.
+pub(super) type Conditions = BTreeMap<String, String>;
+
 /// The file has a book of results for each of the terms that games were played on, in two tables.
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Stored {
@@ -18,6 +21,9 @@ struct Stored {
     /// The folder or URL of the run that all of the sweep's runs are forks of, if they are forks.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     fork: Option<String>,
+    /// The conditions under which the runs began. Version 1 did not keep them.
+    #[serde(default, skip_serializing_if = "Conditions::is_empty")]
+    conditions: Conditions,
     /// The settings of each run, by its folder's name.
     runs: BTreeMap<String, String>,
     /// Each book's players, by its terms.
@@ -87,6 +93,26 @@ impl Manifest {
         };
         let cause =
             format!("the sweep began {start}; repeat the first command, or choose another folder");
+        Err(FileError::invalid(self.store.path(SWEEP), cause))
+    }
+
+    /// Enters the `conditions` under which the first runs begin.
+    pub fn enter_conditions(&mut self, conditions: Conditions) {
+        self.rest.conditions = conditions;
+    }
+
+    /// Fails unless runs that begin under the `present` conditions can be compared with the first.
+    pub fn check_conditions(&self, present: &Conditions) -> Result<(), FileError> {
+        let first = &self.rest.conditions;
+        let changed = first.iter().find(|&(name, value)| present.get(name) != Some(value));
+        let difference = match changed {
+            Some((name, value)) => format!("they began with `{name}` at {value}"),
+            None if first.is_empty() => "an earlier version began them".into(),
+            None => return Ok(()),
+        };
+        let cause = format!(
+            "new runs could not be compared with those that it has, since {difference}; go on with the same version, --threads and --jobs, or choose another folder"
+        );
         Err(FileError::invalid(self.store.path(SWEEP), cause))
     }
 

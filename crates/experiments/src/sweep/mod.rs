@@ -10,8 +10,8 @@ mod start;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use kosumi_models::{Entrant, Model, PlayerOptions, PlayerSpec};
-use kosumi_pipeline::{Context, Overrides, Parent};
+use kosumi_models::{Entrant, PlayerOptions, PlayerSpec};
+use kosumi_pipeline::{Config, Context, Overrides, Parent};
 use kosumi_player::Limit;
 use kosumi_rules::Setup;
 use kosumi_runs::Work;
@@ -20,11 +20,11 @@ use kosumi_store::Store;
 
 pub use self::design::Design;
 pub use self::findings::Findings;
-use self::manifest::Manifest;
+use self::manifest::{Conditions, Manifest};
 use self::round_robin::RoundRobin;
 use self::runs::SweepRun;
 pub use self::runs::Variant;
-use self::start::Start;
+use self::start::{Start, is_run};
 use crate::error::{Error, Mistake};
 
 /// The terms of an experiment.
@@ -60,7 +60,8 @@ impl Sweep {
     pub fn work(&self, folder: &Path, context: &Context) -> Result<Option<Findings>, Error> {
         let store = Store::at(folder);
         let start = Start::of(&store, self.fork.as_deref())?;
-        let base = start.settings_with(&self.base)?;
+        let threads = runs::threads_of_each(self.jobs, context);
+        let base = start.settings_with(&self.base, threads)?;
         if base.run.budget() == Work::default() {
             return Err(Mistake::NoBudget.into());
         }
@@ -70,11 +71,20 @@ impl Sweep {
         let runs =
             runs::plan(&self.base, &self.variants, self.design, self.seeds, manifest.seed())?;
         let settings: Result<Vec<_>, _> =
-            runs.iter().map(|run| start.settings_with(&run.overrides)).collect();
+            runs.iter().map(|run| start.settings_with(&run.overrides, threads)).collect();
         let settings = settings?;
         manifest.enter_fork(self.fork.as_deref().map(Parent::name_of))?;
         for run in &runs {
             manifest.enter_run(&run.name, run.overrides.to_string())?;
+        }
+        let mut begun = 0;
+        for run in &runs {
+            begun += usize::from(is_run(&run.folder(folder))?);
+        }
+        if begun == 0 {
+            manifest.enter_conditions(conditions(&base, threads));
+        } else if begun < runs.len() {
+            manifest.check_conditions(&conditions(&base, threads))?;
         }
         // An anchor that cannot play should say so before hours of training.
         let anchors = self.load_anchors(&setup, &runs, context)?;
@@ -91,9 +101,9 @@ impl Sweep {
         }
         let mut players = Vec::new();
         for run in &runs {
-            let best = Model::best_of(&run.folder(folder))?;
+            let net = start.result_of(&run.folder(folder))?;
             let entrant =
-                Entrant::of_model(&run.name, best, &self.player_options(), context.device());
+                Entrant::of_model(&run.name, net, &self.player_options(), context.device());
             // A run that has been trained further, or anew, plays all of its games again.
             manifest.book.replace(&run.name, &entrant.identity);
             players.push(entrant.contestant);
@@ -146,4 +156,15 @@ impl Sweep {
         }
         Ok(anchors)
     }
+}
+
+/// What runs with these `base` settings on so many `threads` have in common.
+fn conditions(base: &Config, threads: usize) -> Conditions {
+    let mut conditions = base.texts();
+    conditions.remove("run.seed");
+    // Only a budget in minutes buys more work with more threads.
+    if base.run.minutes > 0.0 {
+        conditions.insert("threads".into(), threads.to_string());
+    }
+    conditions
 }

@@ -84,6 +84,11 @@ fn file_name(name: &str) -> String {
     name.trim_start_matches(['.', '/']).chars().map(safe).take(LONGEST_NAME).collect()
 }
 
+/// The threads that each of so many `jobs` gets.
+pub(super) fn threads_of_each(jobs: usize, context: &Context) -> usize {
+    context.threads() / jobs.clamp(1, context.threads())
+}
+
 /// Finishes the plans of the `runs` of the sweep in `folder`. So many `jobs` train at once, each on
 /// its share of the context's threads.
 pub(super) fn train(
@@ -93,8 +98,8 @@ pub(super) fn train(
     jobs: usize,
     context: &Context,
 ) -> Result<(), Error> {
+    let threads = threads_of_each(jobs, context);
     let jobs = jobs.clamp(1, context.threads());
-    let threads = context.threads() / jobs;
     let queue = Mutex::new(runs.iter());
     let trained = Mutex::new(0);
     let next_run = || queue.lock().expect("no thread panicked").next();

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use kosumi_models::Model;
 use kosumi_pipeline::{Config, Context, Overrides, Parent, Run};
 use kosumi_runs::layout::{PARENT, STATE};
 use kosumi_store::Store;
@@ -30,10 +31,10 @@ impl Start {
         Ok(Start::Fork { parent: Box::new(Parent::read(source)?), frozen })
     }
 
-    /// The settings of a run with these `overrides`, if they are possible.
-    pub fn settings_with(&self, overrides: &Overrides) -> Result<Config, Error> {
+    /// The settings of a run with these `overrides` on so many `threads`, if they are possible.
+    pub fn settings_with(&self, overrides: &Overrides, threads: usize) -> Result<Config, Error> {
         Ok(match self {
-            Start::Fresh => overrides.for_new_run(1, None)?,
+            Start::Fresh => overrides.for_new_run(threads, None)?,
             Start::Fork { parent, .. } => parent.settings_with(overrides)?,
         })
     }
@@ -65,8 +66,19 @@ impl Start {
             Start::Fork { frozen, .. } => Run::fork(folder, overrides, frozen, context)?,
         })
     }
+
+    /// The net that shows what the run in `folder` has learned.
+    pub fn result_of(&self, folder: &Path) -> Result<Model, Error> {
+        Ok(match self {
+            Start::Fresh => Model::best_of(folder)?,
+            // A fork's best net stays its parent's until one passes the gate, which would hide a
+            // change that does harm.
+            Start::Fork { .. } => Model::latest_of(folder)?,
+        })
+    }
 }
 
-fn is_run(folder: &Path) -> Result<bool, Error> {
+/// Whether a run has begun in this `folder`.
+pub(super) fn is_run(folder: &Path) -> Result<bool, Error> {
     Ok(Store::at(folder).contains(STATE)?)
 }

@@ -16,6 +16,8 @@ pub use sections::{
     WorkerSettings,
 };
 
+use std::collections::BTreeMap;
+
 use kosumi_data::{Observer, Problem, Teacher, load_problems};
 use kosumi_player::Positions;
 use kosumi_rules::{Rules, Setup, Size};
@@ -32,7 +34,7 @@ use crate::teacher::load_teacher;
 const FORMAT_VERSION: u32 = 2;
 const MAX_FOLLOWED_PROBLEMS: usize = 500;
 const MIX_SIZES: &str = "mix.sizes";
-const NET_SIZE: &str = "net.size";
+pub(crate) const NET_SIZE: &str = "net.size";
 
 settings! {
     /// Every setting of a run. A setting that follows a schedule has its value at 0 rows here, and
@@ -94,6 +96,13 @@ impl Config {
     /// These settings as a file that [`Overrides::add_toml`](crate::Overrides::add_toml) reads.
     pub(crate) fn to_toml(&self) -> String {
         kosumi_settings::bare_listing(self)
+    }
+
+    /// Each setting by its key, as one would type it after a flag.
+    pub fn texts(&self) -> BTreeMap<String, String> {
+        let mut all = overrides::Overrides::default();
+        all.add_toml("the settings", &self.to_toml()).expect("written settings can be read");
+        all.texts().map(|(_, key, text)| (key.to_owned(), text)).collect()
     }
 
     /// The boards that the mix has at any time, and then the game's own.

@@ -26,7 +26,7 @@ end of this page. [Commands](commands.md) lists the flags.
 
 ```sh
 kosumi config --minutes 480 > mine.toml    # every setting, as that run would have it
-kosumi run 9x9 mine.toml --rules japanese --set net.size=6x64
+kosumi run 9x9 mine.toml --rules japanese --set net.size=6x64+mish
 ```
 
 Presets and files apply in order, then flags such as `--rules`, then each `--set KEY=VALUE`. A budget flag such as

@@ -53,6 +53,12 @@ impl Config {
         self.schedules.remove(NET_SIZE);
     }
 
+    /// Makes `net.size` what it is in some `other` settings, with its schedule.
+    pub(crate) fn copy_net_size(&mut self, other: &Config) {
+        self.net.size.clone_from(&other.net.size);
+        self.schedules.copy(NET_SIZE, &other.schedules);
+    }
+
     /// The plain settings at the start, and wherever the setting with this `key` changes.
     pub(super) fn at_each_step(&self, key: &str) -> Vec<(u64, Config)> {
         let counts = std::iter::once(0).chain(self.schedules.counts(key));

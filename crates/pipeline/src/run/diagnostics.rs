@@ -70,13 +70,12 @@ pub(super) fn measure(
         let batch = TrainingBatch::new(samples);
         evaluator.submit(&batch.inputs);
         evaluator.collect(&mut outputs);
-        for index in 0..samples.len() {
+        for (index, sample) in samples.iter().enumerate() {
             comparisons.push(compare(&open_moves(&batch, &outputs, index)));
-            let win = batch.outcome[[index, 0]];
-            let loss = batch.outcome[[index, 1]];
+            let result = sample.result();
             // A game with no result has neither.
-            if win + loss > 0.0 {
-                diagnostics.calibration.add(winning_chance(&outputs.values[index]), win);
+            if result.win + result.loss > 0.0 {
+                diagnostics.calibration.add(winning_chance(&outputs.values[index]), result.win);
             }
         }
     }

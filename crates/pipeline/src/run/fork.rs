@@ -199,20 +199,19 @@ impl Parent {
                 break;
             }
             check_not_cancelled(target, context)?;
-            let Some(bytes) = self.get_unless_deleted(name)? else {
-                let file = self.store.path(name);
-                context.notice(&format!(
-                    "{}: its run has just deleted it, so the fork begins with a shorter window",
-                    file.display()
-                ));
-                break;
-            };
+            let Some(bytes) = self.get_unless_deleted(name)? else { break };
             target.put(name, &bytes)?;
             // A file that cannot be read fills nothing. The fork reports it when it is opened.
             let episodes = shard::read(bytes).unwrap_or_default();
             for refill in &mut refills {
                 refill.count(&episodes);
             }
+        }
+        if refills.iter().any(Refill::wants_earlier_rows) {
+            context.notice(&format!(
+                "{}: its older rows are gone, so the fork begins with a shorter window than its settings ask for",
+                self.store.path("").display()
+            ));
         }
         Ok(())
     }

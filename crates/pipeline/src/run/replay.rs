@@ -103,6 +103,11 @@ impl<'a> Refill<'a> {
         self.lacking == Some(0)
     }
 
+    /// Whether the window has room for rows that the run made before those that are counted.
+    pub fn wants_earlier_rows(&self) -> bool {
+        !self.is_full() && self.earlier_rows > 0
+    }
+
     /// Counts the `episodes` of the generation before those that are counted.
     pub fn count(&mut self, episodes: &[Episode]) -> GenerationEnd {
         let total_rows = self.earlier_rows;

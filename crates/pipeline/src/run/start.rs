@@ -124,9 +124,9 @@ fn absolute(path: &Path) -> Option<String> {
     std::path::absolute(path).ok().filter(|_| !is_url(path))?.to_str().map(String::from)
 }
 
-/// Puts `net.size` back to the shape of the run's `own` net, with a notice, if the user has changed
-/// it from the `saved` value. It stays if it has room for that net and the net `may_grow`. So does
-/// a schedule, whose later shapes may have room.
+/// Puts `net.size` back to its `saved` value or schedule, with a notice, if the user has changed it.
+/// It stays if it names the run's `own` net, or has room for that net and the net `may_grow`. So
+/// does a schedule, whose later shapes may have room.
 pub(super) fn settle_net_size(
     config: &mut Config,
     saved: &Config,
@@ -137,11 +137,13 @@ pub(super) fn settle_net_size(
     let is_unchanged = config.net == saved.net && !saved.has_net_schedule();
     let own_shape = own.architecture();
     let shape = as_successor(config.net.shape(), own_shape);
-    if is_unchanged || config.has_net_schedule() || shape.to_string() == own_shape.to_string() {
+    if is_unchanged || config.has_net_schedule() {
         return;
     }
     let has_room = is_larger(&shape, own_shape) && own.grown(&shape, 0).is_some();
-    if has_room && may_grow {
+    if shape.to_string() == own_shape.to_string() || (has_room && may_grow) {
+        // The user may have left `+mish` out of the name.
+        config.fix_net_size(&shape);
         return;
     }
     let reason = if has_room {
@@ -150,5 +152,5 @@ pub(super) fn settle_net_size(
         "that shape has no room for the run's net; `grow.nets` can bring in a larger net of any kind"
     };
     context.notice(&format!("`net.size` cannot change from {own_shape} to {shape}: {reason}"));
-    config.fix_net_size(own_shape);
+    config.copy_net_size(saved);
 }

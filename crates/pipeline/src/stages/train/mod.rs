@@ -31,7 +31,7 @@ use self::mixture::Mixture;
 use self::watch::Watch;
 use super::folder::{SAVE_EVERY, output_store};
 use crate::config::overrides::Overrides;
-use crate::config::{Config, TAUGHT_REUSE};
+use crate::config::{Config, NET_SIZE, TAUGHT_REUSE, as_successor};
 use crate::context::Context;
 use crate::error::Error;
 use crate::event::Event;
@@ -112,6 +112,7 @@ impl Training {
         let seed = self.unfinished_in(&store)?.map_or(asked.seed_or_random(), |same| same.seed);
         let untrained = format!("random:{}", asked.net.size);
         let weights = Model::load(self.from.as_ref().unwrap_or(&untrained), seed)?.weights()?;
+        self.warn_of_another_shape(&asked, &weights, context);
         let config = self.config(&weights)?;
         let teacher =
             self.teacher.as_ref().map(|name| load_teacher(name, 1, context)).transpose()?;
@@ -136,6 +137,18 @@ impl Training {
         let trainer = context.device().place(Trainer::new(weights, config.train));
         let session = Session { training: self, store: &store, config: &config, seed, context };
         session.train(trainer, data, &held_out)
+    }
+
+    /// Says so if the user has `asked` for another shape than the first `weights` have.
+    fn warn_of_another_shape(&self, asked: &Config, weights: &Weights, context: &Context) {
+        let own = weights.architecture();
+        let shape = as_successor(asked.net.shape(), own);
+        let is_given = self.overrides.texts().any(|(_, key, _)| key == NET_SIZE);
+        if is_given && shape.to_string() != own.to_string() {
+            context.notice(&format!(
+                "`net.size` cannot change from {own} to {shape}: with --from, the net keeps its shape"
+            ));
+        }
     }
 
     /// The settings for training these `weights`.
