@@ -488,6 +488,13 @@ fn a_teacher_labels_a_runs_first_games_and_fades_out() {
     };
     let [first, third, last] = [1, 3, 5].map(taught_share);
     assert!(first == 1.0 && (0.1..0.9).contains(&third) && last == 0.0, "{first}, {third}, {last}");
+    folder.run("run", "--generations 1 --teacher builtin");
+    let own = folder.path("own");
+    assert_fails(
+        words!["run", "--dir", own, "--teacher", "builtin", "--set", "teacher.rows=500"],
+        2,
+        &["would label nothing", "`teacher.rows`"],
+    );
     // The calibration counts wins and draws, and not the teacher's chances.
     let metrics = folder.metrics("run", 1);
     let bins = metrics["diagnostics"]["calibration"].as_array().unwrap();

@@ -198,7 +198,7 @@ fn a_sweep_rates_what_its_forks_have_learned_even_if_the_gate_keeps_the_parents_
     folder.run("parent", &format!("{PARENT} --generations 2"));
     let mut sweep = common::typed(
         "sweep --json --threads 1 --seed 1 --seeds 1 --generations 1 --games 2 --visits 2 \
-        --set gate.elo0=900 --set gate.elo1=1000 --vary train.reuse=1",
+        --set gate.elo0=900 --set gate.elo1=1000 --set gate.max_pairs=20 --vary train.reuse=1",
     );
     sweep.args(["--dir", &folder.path("sweep"), "--fork", &folder.path("parent")]);
     result(sweep);

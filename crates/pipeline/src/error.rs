@@ -72,6 +72,11 @@ pub enum SettingError {
     /// A fork has no budget, and the run in this folder has none left for it.
     #[error("{0} has finished its plan, so a fork of it needs a budget, such as --minutes")]
     ForkWithoutBudget(String),
+    /// A run is given a teacher after so many rows, when the time for one is over.
+    #[error(
+        "the run has made {0} rows, so a teacher would label nothing; set `teacher.rows` above that"
+    )]
+    TeacherTooLate(u64),
     /// The gate's two hypotheses are in the wrong order.
     #[error("`gate.elo0` is {elo0}, and must be below `gate.elo1`, which is {elo1}")]
     GateBounds {

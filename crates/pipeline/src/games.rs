@@ -71,3 +71,18 @@ pub(crate) fn player_name(generation: u32) -> String {
 pub(crate) fn spread_evenly(number: u64) -> f64 {
     (number as f64 * std::f64::consts::GOLDEN_RATIO).fract()
 }
+
+/// The `games` in order, in groups that each end once they have the `wanted` rows.
+pub(crate) fn in_groups<G>(games: Vec<G>, wanted: u64, rows: impl Fn(&G) -> u64) -> Vec<Vec<G>> {
+    let mut groups: Vec<Vec<G>> = Vec::new();
+    let mut last_rows = wanted;
+    for game in games {
+        if last_rows >= wanted {
+            groups.push(Vec::new());
+            last_rows = 0;
+        }
+        last_rows += rows(&game);
+        groups.last_mut().expect("there is a group").push(game);
+    }
+    groups
+}

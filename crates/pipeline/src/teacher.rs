@@ -8,6 +8,9 @@ use kosumi_models::Model;
 use crate::context::Context;
 use crate::error::Error;
 
+/// A teacher evaluates about this many positions between two looks at whether to stop.
+pub(crate) const TAUGHT_AT_ONCE: u64 = 500;
+
 /// Loads the model of this `name` as a teacher that searches with so many `visits`.
 pub(crate) fn load_teacher(name: &str, visits: u32, context: &Context) -> Result<Teacher, Error> {
     let model = Model::load(name, 0)?;

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use kosumi_evaluator::{Book, Score};
 use kosumi_models::Entrant;
-use kosumi_runs::FileError;
 use kosumi_runs::document::{self, Document};
 use kosumi_runs::layout::SWEEP;
+use kosumi_runs::{FileError, State};
 use kosumi_store::Store;
 use serde::{Deserialize, Serialize};
 
@@ -96,22 +96,28 @@ impl Manifest {
         Err(FileError::invalid(self.store.path(SWEEP), cause))
     }
 
-    /// Enters the `conditions` under which the first runs begin.
-    pub fn enter_conditions(&mut self, conditions: Conditions) {
-        self.rest.conditions = conditions;
-    }
-
-    /// Fails unless runs that begin under the `present` conditions can be compared with the first.
-    pub fn check_conditions(&self, present: &Conditions) -> Result<(), FileError> {
+    /// Enters the `present` conditions, given the state of each of the `runs` that has begun. This
+    /// fails if a run would train under other conditions than the first ones did.
+    pub fn enter_conditions(
+        &mut self,
+        present: Conditions,
+        runs: &[Option<State>],
+    ) -> Result<(), FileError> {
+        if runs.iter().all(Option::is_none) {
+            self.rest.conditions = present;
+            return Ok(());
+        }
+        let begins_any = runs.iter().any(Option::is_none);
+        let trains_any = begins_any || runs.iter().flatten().any(|run| !run.plan.finished);
         let first = &self.rest.conditions;
         let changed = first.iter().find(|&(name, value)| present.get(name) != Some(value));
         let difference = match changed {
-            Some((name, value)) => format!("they began with `{name}` at {value}"),
-            None if first.is_empty() => "an earlier version began them".into(),
-            None => return Ok(()),
+            Some((name, value)) if trains_any => format!("they began with `{name}` at {value}"),
+            None if first.is_empty() && begins_any => "an earlier version began them".into(),
+            _ => return Ok(()),
         };
         let cause = format!(
-            "new runs could not be compared with those that it has, since {difference}; go on with the same version, --threads and --jobs, or choose another folder"
+            "runs that train now could not be compared with its first ones, since {difference}; go on with the same version, --threads and --jobs, or choose another folder"
         );
         Err(FileError::invalid(self.store.path(SWEEP), cause))
     }

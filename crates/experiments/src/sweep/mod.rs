@@ -14,8 +14,8 @@ use kosumi_models::{Entrant, PlayerOptions, PlayerSpec};
 use kosumi_pipeline::{Config, Context, Overrides, Parent};
 use kosumi_player::Limit;
 use kosumi_rules::Setup;
-use kosumi_runs::Work;
 use kosumi_runs::layout::{RESULTS_CSV, RESULTS_TABLE};
+use kosumi_runs::{State, Work};
 use kosumi_store::Store;
 
 pub use self::design::Design;
@@ -24,7 +24,7 @@ use self::manifest::{Conditions, Manifest};
 use self::round_robin::RoundRobin;
 use self::runs::SweepRun;
 pub use self::runs::Variant;
-use self::start::{Start, is_run};
+use self::start::Start;
 use crate::error::{Error, Mistake};
 
 /// The terms of an experiment.
@@ -77,15 +77,9 @@ impl Sweep {
         for run in &runs {
             manifest.enter_run(&run.name, run.overrides.to_string())?;
         }
-        let mut begun = 0;
-        for run in &runs {
-            begun += usize::from(is_run(&run.folder(folder))?);
-        }
-        if begun == 0 {
-            manifest.enter_conditions(conditions(&base, threads));
-        } else if begun < runs.len() {
-            manifest.check_conditions(&conditions(&base, threads))?;
-        }
+        let states: Result<Vec<_>, _> =
+            runs.iter().map(|run| State::read_if_present(&Store::at(run.folder(folder)))).collect();
+        manifest.enter_conditions(conditions(&base, threads), &states?)?;
         // An anchor that cannot play should say so before hours of training.
         let anchors = self.load_anchors(&setup, &runs, context)?;
         for anchor in &anchors {

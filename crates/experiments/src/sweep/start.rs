@@ -78,7 +78,6 @@ impl Start {
     }
 }
 
-/// Whether a run has begun in this `folder`.
-pub(super) fn is_run(folder: &Path) -> Result<bool, Error> {
+fn is_run(folder: &Path) -> Result<bool, Error> {
     Ok(Store::at(folder).contains(STATE)?)
 }

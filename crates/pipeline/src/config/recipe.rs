@@ -54,6 +54,9 @@ pub(super) const MATURING: [Maturing; 5] = [
 
 /// A teacher's label costs far more than a step on it, and has little noise to learn by heart.
 pub(crate) const TAUGHT_REUSE: f64 = 8.0;
+/// A taught run takes about this many times the steps and the time for each row, so it matures and
+/// leaves its first boards in that many times fewer rows.
+pub(super) const TAUGHT_PACE: u64 = 4;
 /// While a teacher gives all the targets, the search only has to make varied games.
 pub(super) const TAUGHT_VISITS: u32 = 4;
 /// A teacher's labels do not go stale, so the window keeps every row until it has this many.
@@ -122,10 +125,11 @@ impl Overrides {
                 defaults.begin_on_small_boards(&asked, threads);
             }
         }
+        let is_taught = !asked.teacher.model.is_empty();
         if is_untrained {
-            defaults.begin_young();
+            defaults.begin_young(if is_taught { TAUGHT_PACE } else { 1 });
         }
-        if !asked.teacher.model.is_empty() {
+        if is_taught {
             defaults.begin_taught(asked.teacher.rows / 2);
         }
         let Some(weights) = from else { return self.apply(&defaults) };
@@ -181,11 +185,11 @@ impl Config {
         self.set_default_schedule("selfplay.visits", changes_only(visits));
     }
 
-    /// Gives each setting in [`MATURING`] its schedule.
-    fn begin_young(&mut self) {
+    /// Gives each setting in [`MATURING`] its schedule, for a run that matures at this `pace`.
+    fn begin_young(&mut self, pace: u64) {
         let value = |text: &str| text.parse::<Value>().expect("the table holds TOML");
         for Maturing { key, young, rows, mature } in MATURING {
-            self.set_default_schedule(key, [(0, value(young)), (rows, value(mature))]);
+            self.set_default_schedule(key, [(0, value(young)), (rows / pace, value(mature))]);
         }
     }
 
@@ -201,6 +205,7 @@ impl Config {
         self.set_default_schedule("train.reuse", [(0, TAUGHT_REUSE), (rows, last.train.reuse)]);
         self.replay.window = TAUGHT_WINDOW;
         self.early.rows = 0;
+        self.mix.shift_rows /= TAUGHT_PACE;
     }
 
     /// Decides how long an untrained net plays on smaller boards than the user has `asked` for.
@@ -271,6 +276,16 @@ mod tests {
             stages,
             ["4x32+mish 16 2.5", "4x32+mish 16 0.8", "4x48+mish 16 0.8", last, last]
         );
+    }
+
+    #[test]
+    fn a_taught_run_matures_and_reaches_its_board_in_fewer_rows() {
+        let mut overrides = Overrides::default();
+        let own = overrides.for_new_run(2, None).unwrap();
+        overrides.set("teacher.model=builtin").unwrap();
+        let taught = overrides.for_new_run(2, None).unwrap();
+        assert_eq!([own.mix.shift_rows, taught.mix.shift_rows], [960_000, 240_000]);
+        assert_eq!([own, taught].map(|config| config.at(125_000).train.batch), [64, 256]);
     }
 
     #[test]

@@ -8,7 +8,8 @@ use super::overrides::Overrides;
 use super::recipe::{
     EARLY_MAX_ROWS, EARLY_MIN_CORE_MINUTES, EARLY_MIN_GAME_SIDE, EARLY_ROWS_PER_CORE_MINUTE,
     EARLY_SIDE, IMPORTED_NET, MATURING, Maturing, OWN_NET, ROWS_PER_THREAD,
-    SHIFT_ROWS_PER_CORE_MINUTE, TAUGHT_REUSE, TAUGHT_VISITS, TAUGHT_WINDOW, TIERS, Tier,
+    SHIFT_ROWS_PER_CORE_MINUTE, TAUGHT_PACE, TAUGHT_REUSE, TAUGHT_VISITS, TAUGHT_WINDOW, TIERS,
+    Tier,
 };
 
 /// The default preset shows the sized settings as they would be on this many threads.
@@ -142,6 +143,7 @@ Under any budget, an untrained net gets these [schedules](training.md#schedules)
 
 A run with a [teacher](distilling.md) has its last net from the start, no `early.rows`, and a `replay.window` of {TAUGHT_WINDOW}. For the
 first half of `teacher.rows`, `selfplay.visits` is {TAUGHT_VISITS} and `train.reuse` is {TAUGHT_REUSE}. `train --teacher` has the same `train.reuse`.
+The rows in the table above, and `mix.shift_rows`, are divided by {TAUGHT_PACE}.
 "
     )
 }

@@ -13,7 +13,8 @@ impl Config {
     }
 
     /// Gives the setting with this `key` a schedule as its default. Each of the `steps` is a number
-    /// of rows and the value from there on. A user's value or schedule replaces all of them.
+    /// of rows and the value from there on. A user's value replaces all of them, and a user's schedule
+    /// those from its first entry on.
     ///
     /// # Panics
     /// If a step is impossible, or if the setting is not declared as both `scheduled` and `sized`.

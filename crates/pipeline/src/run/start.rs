@@ -15,7 +15,7 @@ use super::growth::is_larger;
 use crate::config::overrides::Overrides;
 use crate::config::{Config, as_successor};
 use crate::context::Context;
-use crate::error::Error;
+use crate::error::{Error, SettingError};
 
 /// What a new run begins with.
 struct NewRun {
@@ -112,6 +112,11 @@ pub(super) fn reconfigure(
     let file = teacher.rsplit_once('@').map_or(teacher.as_str(), |(folder, _)| folder);
     if Path::new(teacher).exists() || Path::new(file).exists() {
         *teacher = absolute(Path::new(teacher)).unwrap_or(teacher.clone());
+    }
+    // A command that is repeated may name the same teacher by another path.
+    let [before, now] = [saved, &config].map(|each| Path::new(&each.teacher.model).file_name());
+    if now.is_some() && now != before && config.teacher.share_at(state.rows) == 0.0 {
+        return Err(SettingError::TeacherTooLate(state.rows).into());
     }
     if overrides.replans() || config.run.budget() != state.plan.budget {
         state.replan(config.run.budget());

@@ -17,12 +17,13 @@ use super::folder::output_store;
 use crate::context::Context;
 use crate::error::Error;
 use crate::event::Event;
-use crate::teacher::load_teacher;
+use crate::games::{count_rows, in_groups};
+use crate::teacher::{TAUGHT_AT_ONCE, load_teacher};
 
 /// A shard has about this many rows. Each thread holds one in memory.
 const SHARD_ROWS: u64 = 20_000;
-/// A teacher labels about this many rows between two looks at whether to stop.
-const TAUGHT_AT_ONCE: u64 = 500;
+/// A teacher's search makes rows dear, so shards shrink with its visits, down to this many rows.
+const LEAST_SHARD_ROWS: u64 = 500;
 
 /// What to turn into rows.
 #[derive(Clone, Debug)]
@@ -73,7 +74,8 @@ impl Conversion {
         let progress = beginning.found_in(&store)?;
         let earlier = progress.written;
 
-        let mut writer = Writer { store: &store, teacher, context, progress };
+        let visits = self.visits.max(1).into();
+        let mut writer = Writer { store: &store, teacher, visits, context, progress };
         let mut counts = collection.left_out;
         let mut skipped = Tally::default();
         let parts = collection.parts();
@@ -110,6 +112,8 @@ impl Conversion {
 struct Writer<'a> {
     store: &'a Store,
     teacher: Option<Teacher>,
+    /// The teacher's evaluations for each row.
+    visits: u64,
     context: &'a Context<'a>,
     progress: Progress,
 }
@@ -119,7 +123,8 @@ impl Writer<'_> {
     /// whole work so many rows are.
     fn write(&mut self, entries: Vec<Entry>, share_done: &dyn Fn(u64) -> f64) -> Result<(), Error> {
         let context = self.context;
-        let mut shards = in_groups(entries, SHARD_ROWS, Entry::rows).into_iter().peekable();
+        let shard_rows = (SHARD_ROWS / self.visits).max(LEAST_SHARD_ROWS);
+        let mut shards = in_groups(entries, shard_rows, Entry::rows).into_iter().peekable();
         // A teacher spreads its own work over the threads.
         let at_once = if self.teacher.is_some() { 1 } else { context.threads() };
         while shards.peek().is_some() && !context.is_cancelled() {
@@ -164,28 +169,14 @@ impl Writer<'_> {
     ) -> Result<(), Error> {
         let Some(teacher) = &self.teacher else { return Ok(()) };
         let mut rows = self.progress.written.rows;
-        let groups = in_groups(std::mem::take(episodes), TAUGHT_AT_ONCE, |game| game.rows() as u64);
+        let at_once = TAUGHT_AT_ONCE.div_ceil(self.visits);
+        let groups = in_groups(std::mem::take(episodes), at_once, |game| game.rows() as u64);
         for mut group in groups.into_iter().take_while(|_| !self.context.is_cancelled()) {
             teacher.teach(&mut group)?;
-            rows += crate::games::count_rows(&group);
+            rows += count_rows(&group);
             self.context.emit(Event::Rows { rows, done: share_done(rows) });
             episodes.append(&mut group);
         }
         Ok(())
     }
-}
-
-/// The `games` in order, in groups that each end once they have the `wanted` rows.
-fn in_groups<G>(games: Vec<G>, wanted: u64, rows: impl Fn(&G) -> u64) -> Vec<Vec<G>> {
-    let mut groups: Vec<Vec<G>> = Vec::new();
-    let mut last_rows = wanted;
-    for game in games {
-        if last_rows >= wanted {
-            groups.push(Vec::new());
-            last_rows = 0;
-        }
-        last_rows += rows(&game);
-        groups.last_mut().expect("there is a group").push(game);
-    }
-    groups
 }

@@ -10,6 +10,8 @@ use rayon::prelude::*;
 use super::held_out::Selection;
 use crate::context::Context;
 use crate::error::Error;
+use crate::games::in_groups;
+use crate::teacher::TAUGHT_AT_ONCE;
 
 /// The held-out window is about so many times smaller than the one for training.
 const HELD_OUT_RATIO: u64 = 10;
@@ -136,13 +138,40 @@ impl<'a> Feed<'a> {
 
     /// Takes in games, in place of the oldest if the window is full, until so many `rows` have come
     /// in since the first step. Says whether the window changed.
-    pub fn advance_to(&mut self, mut rows: u64) -> Result<bool, Error> {
+    pub fn advance_to(&mut self, rows: u64) -> Result<bool, Error> {
+        let new = self.entries_until(rows)?;
+        if new.is_empty() {
+            return Ok(false);
+        }
+        self.take_in(new)?;
+        Ok(true)
+    }
+
+    /// As [`Feed::advance_to`], for a training that goes on after a stop. That may be a whole window
+    /// for a teacher to label, so it gives up if the `context` is cancelled.
+    pub fn catch_up(&mut self, rows: u64, context: &Context) -> Result<(), Error> {
+        let groups = in_groups(self.entries_until(rows)?, TAUGHT_AT_ONCE, Entry::rows);
+        for group in groups.into_iter().take_while(|_| !context.is_cancelled()) {
+            self.take_in(group)?;
+        }
+        Ok(())
+    }
+
+    fn take_in(&mut self, entries: Vec<Entry>) -> Result<(), Error> {
+        self.window.extend(self.intake.episodes(entries)?);
+        self.window.trim_to(self.intake.settings.buffer);
+        Ok(())
+    }
+
+    /// Moves on until so many `rows` have come in since the first step, and returns those of the new
+    /// games that the window has room for.
+    fn entries_until(&mut self, mut rows: u64) -> Result<Vec<Entry>, Error> {
         let buffer = self.intake.settings.buffer;
         if self.rows_in_a_pass <= buffer.max(self.first_rows) {
             rows = rows.min(self.rows_in_a_pass - self.first_rows);
         }
         if self.taken >= rows {
-            return Ok(false);
+            return Ok(Vec::new());
         }
         // After a stop, whatever would only pass through the window is skipped.
         self.taken +=
@@ -155,9 +184,7 @@ impl<'a> Feed<'a> {
                 new.push(entry);
             }
         }
-        self.window.extend(self.intake.episodes(new)?);
-        self.window.trim_to(buffer);
-        Ok(true)
+        Ok(new)
     }
 
     /// The next game to be learned, of which there must be one.
@@ -214,7 +241,7 @@ mod tests {
             feed.advance_to(step * 5 / 2).unwrap();
 
             let (mut resumed, _) = open();
-            resumed.advance_to(step * 5 / 2).unwrap();
+            resumed.catch_up(step * 5 / 2, &Context::default()).unwrap();
             assert_eq!(moves(&resumed.window), moves(&feed.window), "{step}");
         }
         assert_eq!((feed.counts.games, held_out.rows()), (81, 2));

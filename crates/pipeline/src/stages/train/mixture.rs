@@ -52,6 +52,15 @@ impl<'a> Mixture<'a> {
         self.0.iter().map(|(feed, _)| &feed.window)
     }
 
+    /// Fills the windows as they were once so many `rows` had come into the whole mixture, unless the
+    /// `context` is cancelled first.
+    pub fn catch_up(&mut self, rows: f64, context: &Context) -> Result<(), Error> {
+        for (feed, share) in &mut self.0 {
+            feed.catch_up((rows * *share) as u64, context)?;
+        }
+        Ok(())
+    }
+
     /// The window that a `step` draws from, once so many `rows` have come into the whole mixture,
     /// and whether it has changed.
     pub fn window_for(&mut self, step: u64, rows: f64) -> Result<(&Window, bool), Error> {

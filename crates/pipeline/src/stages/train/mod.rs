@@ -297,6 +297,11 @@ impl Session<'_> {
         watch: &mut Watch,
     ) -> Result<(), Error> {
         if plan.progress(trainer.steps(), manifest.step_seconds) < 1.0 {
+            if trainer.steps() > 0 && self.training.teacher.is_some() {
+                self.context.notice("the teacher must first label the window again");
+            }
+            // This does not count towards the plan's time, which has paid for those rows once.
+            data.catch_up(self.rows_before(trainer.steps()), self.context)?;
             data.windows().for_each(|window| trainer.note_data(window));
         }
         let mut saved_at = Instant::now();
@@ -329,14 +334,18 @@ impl Session<'_> {
         progress: f64,
     ) -> Result<HeadValues, Error> {
         let taken = trainer.steps();
-        let settings = &self.config.train;
-        let new_rows = taken as f64 * settings.batch as f64 / settings.reuse;
-        let (window, has_changed) = data.window_for(taken, new_rows)?;
+        let (window, has_changed) = data.window_for(taken, self.rows_before(taken))?;
         if has_changed {
             trainer.note_data(window);
         }
-        let samples = window.draw(settings.batch, &mut rng_for(self.seed, taken));
+        let samples = window.draw(self.config.train.batch, &mut rng_for(self.seed, taken));
         Ok(trainer.step(&samples, progress)?)
+    }
+
+    /// The rows that come into the windows between the first step and this `step`.
+    fn rows_before(&self, step: u64) -> f64 {
+        let settings = &self.config.train;
+        step as f64 * settings.batch as f64 / settings.reuse
     }
 }
 
