@@ -74,7 +74,7 @@ pub enum SettingError {
     ForkWithoutBudget(String),
     /// A run is given a teacher after so many rows, when the time for one is over.
     #[error(
-        "the run has made {0} rows, so a teacher would label nothing; set `teacher.rows` above that"
+        "the run has made {0} rows, so a teacher would label nothing; set `teacher.rows` to more than twice that"
     )]
     TeacherTooLate(u64),
     /// The gate's two hypotheses are in the wrong order.

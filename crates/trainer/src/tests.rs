@@ -81,9 +81,8 @@ fn assert_close(what: &str, found: &[f32], expected: &[f32], tolerance: f32) {
 
 #[test]
 fn gradients_on_the_kernels_match_stock_burn() {
-    for (weights, size) in
-        networks().into_iter().zip([Size::NINE, Size::new(7, 4).unwrap(), Size::square(5).unwrap()])
-    {
+    let sizes = [Size::NINE, Size::new(7, 4).unwrap(), Size::square(5).unwrap()];
+    for (weights, size) in networks().into_iter().zip(sizes.into_iter().cycle()) {
         let window = games(size, 2);
         let samples = window.draw(6, &mut rng());
         let gradients = |kernel: Option<Kernel>| {
