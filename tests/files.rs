@@ -75,6 +75,16 @@ fn a_run_of_the_first_release_keeps_a_copy_with_a_later_number() {
 }
 
 #[test]
+fn an_export_in_half_precision_is_half_the_size_and_a_model_like_any_other() {
+    let folder = Folder::new();
+    let [half, whole] = ["half.safetensors", "whole.safetensors"].map(|name| folder.path(name));
+    let halved = json(words!["export", "builtin:9x9", "--format", "kosumi-half", "--out", half]);
+    let widened = json(words!["export", half, "--out", whole]);
+    let ratio = halved["bytes"].as_f64().unwrap() / widened["bytes"].as_f64().unwrap();
+    assert!((0.5..0.51).contains(&ratio), "{ratio}");
+}
+
+#[test]
 fn an_output_replaces_only_an_earlier_output_of_its_kind() {
     let folder = Folder::new();
     let game = folder.path("g.sgf");

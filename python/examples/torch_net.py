@@ -23,6 +23,7 @@ from torch.nn import functional
 
 HEADER_KEY = "kosumi"
 FORMAT_VERSION = 1
+HALF_PRECISION_VERSION = 2
 ACTIVATIONS = {"relu": functional.relu, "mish": functional.mish}
 # These are the places of the score and of the lead among the value head's scores, and among its multipliers.
 SCORE, LEAD = 0, 2
@@ -58,13 +59,14 @@ class KosumiNet(nn.Module):  # type: ignore[misc]  # mypy is not given PyTorch's
     def load(cls, path: str | os.PathLike[str]) -> Self:
         with safe_open(path, "pt") as file:
             header = json.loads((file.metadata() or {}).get(HEADER_KEY, "{}"))
-            if header.get("format_version") != FORMAT_VERSION:
-                raise ValueError(f"{path}: it is not a file of Kosumi's weights in format {FORMAT_VERSION}")
+            if header.get("format_version") not in (FORMAT_VERSION, HALF_PRECISION_VERSION):
+                raise ValueError(f"{path}: it is not a file of Kosumi's weights in a format that this example knows")
+            header["format_version"] = FORMAT_VERSION
             # A checkpoint also has its optimiser attached.
             header.pop("attached", None)
             stored = file.keys()
             names = [name for name in stored if not name.startswith("attached.")]
-            return cls(header, {name: _to_torch_layout(file.get_tensor(name)) for name in names})
+            return cls(header, {name: _to_torch_layout(file.get_tensor(name).float()) for name in names})
 
     def save(self, path: str | os.PathLike[str], teachers: Iterable[str] = ("a PyTorch trainer",)) -> None:
         """The `teachers` say what it has learned from here, so that it does not pass for self-taught."""

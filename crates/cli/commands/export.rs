@@ -24,6 +24,8 @@ pub struct Export {
 enum Format {
     /// Kosumi's weights, .safetensors
     Kosumi,
+    /// The same in half precision, and half the size
+    KosumiHalf,
     /// A net that KataGo loads, .bin.gz
     Katago,
     /// A graph for any batch and board size, .onnx
@@ -42,6 +44,7 @@ impl Export {
     fn format(&self) -> Result<ExportFormat, Usage> {
         match self.format {
             Some(Format::Kosumi) => Ok(ExportFormat::Kosumi),
+            Some(Format::KosumiHalf) => Ok(ExportFormat::KosumiHalf),
             Some(Format::Katago) => Ok(ExportFormat::KataGo),
             Some(Format::Onnx) => Ok(ExportFormat::Onnx),
             None => ExportFormat::of_file(&self.out).ok_or_else(|| {

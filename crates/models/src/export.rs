@@ -12,6 +12,8 @@ use crate::model::Model;
 pub enum ExportFormat {
     /// Kosumi's own weights.
     Kosumi,
+    /// The same in half precision.
+    KosumiHalf,
     /// A net that KataGo loads.
     KataGo,
     /// An ONNX graph for any batch and board size.
@@ -49,18 +51,18 @@ pub fn export(model: Model, format: ExportFormat, file: &Path) -> Result<Exporte
     let name = model.name().to_owned();
     let weights = model.weights()?;
     let output = match format {
-        ExportFormat::Kosumi => Output::Weights,
+        ExportFormat::Kosumi | ExportFormat::KosumiHalf => Output::Weights,
         ExportFormat::KataGo => Output::KataGoNet,
         ExportFormat::Onnx => Output::Onnx,
     };
     output.check(file, &[name.as_ref()])?;
     let bytes = match format {
-        ExportFormat::Kosumi => weights.to_bytes(),
-        ExportFormat::KataGo => {
-            weights.to_katago().map_err(|cause| FileError::invalid(&name, cause))?
-        }
-        ExportFormat::Onnx => weights.to_onnx(),
+        ExportFormat::Kosumi => Ok(weights.to_bytes()),
+        ExportFormat::KosumiHalf => weights.to_half_bytes(),
+        ExportFormat::KataGo => weights.to_katago(),
+        ExportFormat::Onnx => Ok(weights.to_onnx()),
     };
+    let bytes = bytes.map_err(|cause| FileError::invalid(&name, cause))?;
     kosumi_store::write_file(file, &bytes)?;
     Ok(Exported {
         file: file.to_string_lossy().into(),

@@ -6,18 +6,22 @@ use std::path::Path;
 
 use flate2::Crc;
 use flate2::bufread::MultiGzDecoder;
+use half::f16;
 use ndarray::ArrayD;
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
 
 use crate::architecture::Architecture;
-use crate::bytes::floats;
+use crate::bytes::{floats, halves};
 use crate::error::WeightsError;
 use crate::katago;
 use crate::weights::{Provenance, Weights};
 
-const FORMAT_VERSION: u64 = 1;
+/// Version 2 may have tensors in half precision.
+const FORMAT_VERSION: u64 = 2;
+/// A file in single precision needs none of that, and keeps this version.
+const SINGLE_PRECISION_VERSION: u64 = 1;
 /// The version of KataGo's input features that a net takes.
 const INPUT_VERSION: u32 = 7;
 const HEADER_KEY: &str = "kosumi";
@@ -35,6 +39,37 @@ pub struct Attachment {
     pub state: serde_json::Value,
     /// The tensors, by name.
     pub tensors: BTreeMap<String, ArrayD<f32>>,
+}
+
+/// How a file stores its numbers.
+#[derive(Clone, Copy)]
+enum Precision {
+    Single,
+    Half,
+}
+
+impl Precision {
+    fn format_version(self) -> u64 {
+        match self {
+            Precision::Single => SINGLE_PRECISION_VERSION,
+            Precision::Half => FORMAT_VERSION,
+        }
+    }
+
+    fn dtype(self) -> Dtype {
+        match self {
+            Precision::Single => Dtype::F32,
+            Precision::Half => Dtype::F16,
+        }
+    }
+
+    fn bytes(self, tensor: &ArrayD<f32>) -> Vec<u8> {
+        let values = tensor.iter().copied();
+        match self {
+            Precision::Single => values.flat_map(f32::to_le_bytes).collect(),
+            Precision::Half => values.map(f16::from_f32).flat_map(f16::to_le_bytes).collect(),
+        }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -116,20 +151,33 @@ impl Weights {
 
     /// The contents of a Kosumi weights file that carries `attachment`.
     pub fn to_bytes_with(&self, attachment: &Attachment) -> Vec<u8> {
+        self.encode(attachment, Precision::Single)
+    }
+
+    /// As [`Weights::to_bytes`], in half precision and so in half the bytes. This fails if a weight
+    /// is too large for that.
+    pub fn to_half_bytes(&self) -> Result<Vec<u8>, WeightsError> {
+        let mut weights = self.tensors().iter().flatten();
+        if let Some(weight) = weights.find(|&&weight| f16::from_f32(weight).is_infinite()) {
+            let reason = format!("it has a weight of {weight}, which half precision cannot hold");
+            return Err(WeightsError::Unsupported(reason));
+        }
+        Ok(self.encode(&Attachment::default(), Precision::Half))
+    }
+
+    fn encode(&self, attachment: &Attachment, precision: Precision) -> Vec<u8> {
         let names = self.architecture().layers().specs.into_iter().map(|spec| spec.name);
         let attached = (attachment.tensors.iter())
             .map(|(name, tensor)| (format!("{ATTACHED_PREFIX}{name}"), tensor));
         let tensors: Vec<_> = names.zip(self.tensors()).chain(attached).collect();
-        let bytes: Vec<Vec<u8>> = (tensors.iter())
-            .map(|(_, tensor)| tensor.iter().flat_map(|value| value.to_le_bytes()).collect())
-            .collect();
+        let bytes: Vec<_> = tensors.iter().map(|(_, tensor)| precision.bytes(tensor)).collect();
         let mut views = BTreeMap::new();
         for ((name, tensor), bytes) in tensors.into_iter().zip(&bytes) {
-            let view = TensorView::new(Dtype::F32, tensor.shape().to_vec(), bytes);
+            let view = TensorView::new(precision.dtype(), tensor.shape().to_vec(), bytes);
             views.insert(name, view.expect("an array fits its shape"));
         }
         let header = Header {
-            format_version: FORMAT_VERSION,
+            format_version: precision.format_version(),
             input_version: INPUT_VERSION,
             architecture: self.architecture().clone(),
             trained_on: self.provenance.clone(),
@@ -171,10 +219,14 @@ fn read_tensor(
     views: &BTreeMap<String, TensorView>,
     name: &str,
 ) -> Result<ArrayD<f32>, WeightsError> {
-    let Some(view) = views.get(name).filter(|view| view.dtype() == Dtype::F32) else {
-        return Err(WeightsError::Damaged(format!("it has no f32 tensor `{name}`")));
+    let missing = || WeightsError::Damaged(format!("it has no f32 or f16 tensor `{name}`"));
+    let view = views.get(name).ok_or_else(missing)?;
+    let values = match view.dtype() {
+        Dtype::F32 => floats(view.data()).collect(),
+        Dtype::F16 => halves(view.data()).collect(),
+        _ => return Err(missing()),
     };
-    ArrayD::from_shape_vec(view.shape(), floats(view.data()).collect())
+    ArrayD::from_shape_vec(view.shape(), values)
         .map_err(|error| WeightsError::Damaged(format!("tensor `{name}`: {error}")))
 }
 

@@ -118,8 +118,32 @@ fn a_newer_file_is_refused_as_newer() {
     let mut bytes = Weights::random("1x16".parse().unwrap(), 1).to_bytes();
     let version = br#"format_version\":1"#;
     let at = bytes.windows(version.len()).position(|window| window == version).unwrap();
-    bytes[at + version.len() - 1] = b'2';
-    assert!(Weights::from_bytes(&bytes).unwrap_err().to_string().contains("format version is 2"));
+    bytes[at + version.len() - 1] = b'3';
+    assert!(Weights::from_bytes(&bytes).unwrap_err().to_string().contains("format version is 3"));
+}
+
+#[test]
+fn half_precision_keeps_eleven_bits_of_each_weight_and_the_stored_sample_still_reads() {
+    let fixtures = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/fixtures");
+    let whole = Weights::load(&fixtures.join("run-v1/nets/000000.safetensors")).unwrap();
+    let bytes = whole.to_half_bytes().unwrap();
+    assert!(10 * bytes.len() < 6 * whole.to_bytes().len());
+    let halved = Weights::read(&bytes[..]).unwrap();
+    assert_eq!(halved, Weights::load(&fixtures.join("weights-v2.safetensors")).unwrap());
+    assert_eq!(halved.provenance, whole.provenance);
+    let pairs = halved.tensors().iter().flatten().zip(whole.tensors().iter().flatten());
+    for (found, expected) in pairs {
+        assert!((found - expected).abs() <= expected.abs() / 2048.0 + 1e-7, "{found}, {expected}");
+    }
+}
+
+#[test]
+fn a_weight_that_half_precision_cannot_hold_is_refused() {
+    let weights = Weights::random("1x16".parse().unwrap(), 1);
+    let mut tensors = weights.tensors().to_vec();
+    tensors[0].fill(70_000.0);
+    let large = Weights::new(weights.architecture().clone(), tensors).unwrap();
+    assert!(large.to_half_bytes().unwrap_err().to_string().contains("a weight of 70000"));
 }
 
 #[test]
