@@ -40,6 +40,8 @@ class TrainingBatch(NamedTuple):
     has_short_term: Floats
     score: Floats
     """The final margin in points, `[row]`. That of `Outputs` is `[batch, 1]`, so squeeze it for a loss."""
+    score_spread: Floats
+    """Where the score is a teacher's estimate, the standard deviation of the real margin, and else 0, `[row]`."""
     lead: Floats
     """The change of komi that would make the game even, `[row]`. Unless a teacher knows, it is the score."""
     has_score: Floats

@@ -28,6 +28,8 @@ pub struct Opinion {
     pub policy: Vec<f32>,
     /// The chances, the score and the lead.
     pub value: Value,
+    /// The standard deviation of the final margin, in points. It is always the net's own.
+    pub score_spread: f32,
     /// For each point, from -1 (the opponent's) to 1. It is always the net's own.
     pub ownership: Vec<f32>,
 }
@@ -116,6 +118,7 @@ fn glance(sample: &Sample, outputs: &Outputs, place: usize) -> Opinion {
         choice,
         policy,
         value: outputs.values[place].value(shown.rules().allows_no_result()),
+        score_spread: outputs.values[place].score_spread,
         ownership: outputs.ownership(place).iter().map(|logit| logit.tanh()).collect(),
     }
 }

@@ -220,6 +220,7 @@ impl Arrays {
         let [.., soonest] = later;
         let mut label = Label {
             value: result(target::FINAL_RESULT),
+            score_spread: None,
             short_term: ShortTerm {
                 values: later.map(Value::expected_result),
                 score: soonest.score,

@@ -174,7 +174,7 @@ struct Tally {
 
 impl Tally {
     fn add(&mut self, sample: &Sample, opinion: &Opinion) {
-        let Opinion { choice, policy, value, ownership } = opinion;
+        let Opinion { choice, policy, value, ownership, .. } = opinion;
         let played_share = policy[sample.size().move_index(sample.played())];
         let likelier = policy.iter().filter(|&&share| share > played_share).count();
         let is_right = *choice == sample.played();

@@ -38,6 +38,7 @@ impl Teacher {
             for (row, opinion) in episode.rows_mut().iter_mut().zip(&mut opinions) {
                 let label = Label {
                     value: opinion.value,
+                    score_spread: Some(opinion.score_spread),
                     short_term: ShortTerm::of_result(opinion.value),
                     ownership: opinion.ownership.into_iter().map(f16::from_f32).collect(),
                     reply: Box::default(),

@@ -154,6 +154,7 @@ fn fields(batch: TrainingBatch) -> Vec<(&'static str, ArrayD<f32>)> {
         ("short_term_score", batch.short_term_score.into_dyn()),
         ("has_score", batch.counted.into_dyn()),
         ("score", batch.score.into_dyn()),
+        ("score_spread", batch.score_spread.into_dyn()),
         ("lead", batch.lead.into_dyn()),
         ("has_ownership", batch.has_ownership.into_dyn()),
         ("ownership", batch.ownership.into_dyn()),

@@ -104,6 +104,8 @@ pub struct TrainingBatch {
     pub counted: Array1<f32>,
     /// The final margin in points.
     pub score: Array1<f32>,
+    /// The standard deviation of the true margin, where `score` is a teacher's estimate, and 0 elsewhere.
+    pub score_spread: Array1<f32>,
     /// The change of komi that would make the game even. Unless a teacher knows, it is the margin.
     pub lead: Array1<f32>,
     /// 1 where the owners are known too, which they are not in a record, and 0 elsewhere.
@@ -131,6 +133,7 @@ impl TrainingBatch {
             lead: Array1::zeros(len),
             counted: Array1::zeros(len),
             score: Array1::zeros(len),
+            score_spread: Array1::zeros(len),
             ownership: Array2::zeros((len, size.area())),
         };
         for (index, sample) in samples.iter().enumerate() {
@@ -189,6 +192,7 @@ impl TrainingBatch {
         self.counted[index] =
             f32::from(label.map_or(was_counted, |label| !label.ownership.is_empty()));
         self.score[index] = score;
+        self.score_spread[index] = label.and_then(|label| label.score_spread).unwrap_or(0.0);
         self.lead[index] = lead;
     }
 

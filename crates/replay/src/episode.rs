@@ -221,9 +221,11 @@ impl Episode {
     /// The first target that is not a finite number, if any: its move's number, and its name.
     pub fn first_not_finite(&self) -> Option<(u32, &'static str)> {
         self.rows.iter().find_map(|row| {
+            let spread = row.label.as_ref().and_then(|label| label.score_spread);
             let checks = [
                 ("value", row.root_value.is_finite()),
                 ("score", row.root_score.is_finite()),
+                ("spread", spread.is_none_or(f32::is_finite)),
                 ("policy", row.policy.iter().all(|share| share.is_finite())),
             ];
             checks

@@ -36,6 +36,8 @@ pub struct Row {
 pub struct Label {
     /// The chances, the score and the lead.
     pub value: Value,
+    /// The standard deviation of the final margin, if the score is an estimate of that margin.
+    pub score_spread: Option<f32>,
     /// The values and the score of the near future.
     pub short_term: ShortTerm,
     /// For each point, from -1 (the opponent's) to 1. Without it, the score is not learned either.

@@ -163,6 +163,7 @@ fn label(side: usize) -> Label {
     let ownership = (0..side * side).map(|point| if point == 0 { f16::ONE } else { f16::NEG_ONE });
     Label {
         value,
+        score_spread: None,
         short_term: ShortTerm::of_result(value),
         ownership: ownership.collect(),
         reply: [].into(),
@@ -189,6 +190,18 @@ fn records_and_labels_survive_parquet_and_the_stored_sample_still_reads() {
     let stored = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fixtures/rows-v2.parquet");
     assert!(shard::read(bytes).unwrap() == episodes);
     assert!(shard::read(std::fs::read(stored).unwrap()).unwrap() == episodes);
+}
+
+#[test]
+fn a_teachers_spread_of_the_score_survives_parquet_and_reaches_the_batch() {
+    let mut episodes = mixed_episodes();
+    assert_eq!(batch_of(episodes[3].clone()).score_spread.sum(), 0.0);
+    for row in episodes[3].rows_mut() {
+        row.teach(&[1.0 / 17.0; 17], Label { score_spread: Some(6.5), ..label(4) });
+    }
+    let mut read = shard::read(shard::write(&episodes).unwrap()).unwrap();
+    assert!(read == episodes);
+    assert!(batch_of(read.remove(3)).score_spread.iter().all(|&spread| spread == 6.5));
 }
 
 #[test]

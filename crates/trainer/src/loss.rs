@@ -144,8 +144,8 @@ pub(crate) fn losses(
         signed_cross_entropy(prediction.ownership, tensor(batch.ownership.view(), &device));
     let ownership = (ownership.mean_dim(1) * column(&batch.has_ownership)).sum();
 
-    let score =
-        score_losses(prediction.scores, column(&batch.score), column(&batch.lead), value_head);
+    let score_targets = [&batch.score, &batch.score_spread, &batch.lead].map(column);
+    let score = score_losses(prediction.scores, score_targets, value_head);
     let score = (score * column(&batch.counted)).sum();
 
     PerHead {
@@ -175,10 +175,10 @@ fn outcome_targets(batch: &TrainingBatch, bootstrap: f32) -> Array2<f32> {
 }
 
 /// Each sample's loss for the value head's raw `scores`, against the final `margin` and the `lead`.
+/// If the margin is only a teacher's estimate, the true one has the `taught_spread` around it.
 fn score_losses(
     scores: Tensor<2>,
-    margin: Tensor<2>,
-    lead: Tensor<2>,
+    [margin, taught_spread, lead]: [Tensor<2>; 3],
     head: &ValueHead,
 ) -> Tensor<2> {
     use ScoreOutput::{Lead, Mean, Spread};
@@ -186,7 +186,8 @@ fn score_losses(
     let mean_error = raw(Mean) * head.multiplier(Mean) - margin;
     // The spread learns the size of the mean's error, and must not change that error to suit itself.
     let spread = softplus(raw(Spread), 1.0) * head.multiplier(Spread);
-    let spread_error = spread - mean_error.clone().detach().abs() / MEAN_ABSOLUTE_ERROR;
+    let own_spread = mean_error.clone().detach() / MEAN_ABSOLUTE_ERROR;
+    let spread_error = spread - (own_spread.square() + taught_spread.square()).sqrt();
     let mean_loss = huber(mean_error, HUBER_POINTS);
     let lead_loss = huber(raw(Lead) * head.multiplier(Lead) - lead, HUBER_POINTS);
     mean_loss + (lead_loss + huber(spread_error, HUBER_POINTS)) * LEAD_AND_SPREAD_WEIGHT

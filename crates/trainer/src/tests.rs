@@ -358,6 +358,9 @@ fn the_gpu_path_goes_on_from_a_checkpoint_as_the_cpu_does() {
     assert_close("losses", &found, &expected, 1e-3);
 }
 
+/// The standard deviation that the teacher of [`games_with_a_surprise`] gives the score.
+const TAUGHT_SPREAD: f32 = 6.0;
+
 /// On the empty board, a rare pass is followed by a pleasant surprise, and the usual move by none.
 fn games_with_a_surprise() -> Window {
     let size = Size::square(3).unwrap();
@@ -375,6 +378,7 @@ fn games_with_a_surprise() -> Window {
             &policy,
             Label {
                 value,
+                score_spread: Some(TAUGHT_SPREAD),
                 short_term: later,
                 ownership: [Default::default(); 9].into(),
                 reply: [].into(),
@@ -385,6 +389,21 @@ fn games_with_a_surprise() -> Window {
     let mut window = Window::default();
     window.extend((0..9).map(episode));
     window
+}
+
+#[test]
+fn a_student_that_agrees_with_its_teacher_is_no_surer_of_the_score() {
+    let window = games_with_a_surprise();
+    let samples: Vec<_> = window.samples().collect();
+    let weights = Weights::random("1x16".parse().unwrap(), 1);
+    let mut trainer = Trainer::new(weights, TrainSettings::default());
+    for step in 0..600 {
+        trainer.step(&samples, f64::from(step) / 600.0).unwrap();
+    }
+    let network = CpuNetwork::new(trainer.weights().unwrap());
+    let game = samples[0].game();
+    let found = kosumi_net::evaluate(&mut *network.evaluator(), &game, Symmetry::IDENTITY);
+    assert!((found.score_spread() - TAUGHT_SPREAD).abs() < 1.0, "{}", found.score_spread());
 }
 
 #[test]

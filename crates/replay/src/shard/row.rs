@@ -20,6 +20,8 @@ const NUMBER_RANGE: RangeInclusive<f64> = -1e4..=1e4;
 const PROBABILITY_RANGE: RangeInclusive<f64> = 0.0..=1.001;
 /// The range of an expected result, with room for rounding.
 const VALUE_RANGE: RangeInclusive<f64> = -1.001..=1.001;
+/// The range of a score's standard deviation.
+const SPREAD_RANGE: RangeInclusive<f64> = 0.0..=1e4;
 const U32_RANGE: RangeInclusive<f64> = 0.0..=u32::MAX as f64;
 
 pub(super) struct Columns {
@@ -52,6 +54,7 @@ struct TeachingColumns {
     short_term: Column<Lists>,
     ownership: Column<Lists>,
     reply: Column<Lists>,
+    spread: Option<Column<Vec<f64>>>,
 }
 
 impl TeachingColumns {
@@ -63,6 +66,7 @@ impl TeachingColumns {
             short_term: table.lists("taught_short_term")?,
             ownership: table.lists("taught_ownership")?,
             reply: table.lists("taught_reply")?,
+            spread: optional_numbers(table, "taught_spread")?,
         })
     }
 }
@@ -73,7 +77,7 @@ impl Columns {
             game: table.ids("game")?,
             generation: table.numbers("generation")?,
             move_number: table.numbers("move_number")?,
-            rows_after: table.has("rows_after").then(|| table.numbers("rows_after")).transpose()?,
+            rows_after: optional_numbers(table, "rows_after")?,
             width: table.numbers("width")?,
             height: table.numbers("height")?,
             rules: table.texts("rules")?,
@@ -90,6 +94,13 @@ impl Columns {
             teaching: table.has("taught_value").then(|| TeachingColumns::of(table)).transpose()?,
         })
     }
+}
+
+fn optional_numbers(
+    table: &ColumnReader,
+    name: &'static str,
+) -> Result<Option<Column<Vec<f64>>>, ShardError> {
+    table.has(name).then(|| table.numbers(name)).transpose()
 }
 
 /// Reads and checks the values of one row of the file.
@@ -137,8 +148,7 @@ impl RowReader<'_> {
         let planes = self.whole_list(&columns.planes, size.area(), U32_RANGE)?;
         let globals = self.list(&columns.globals, GLOBALS, NUMBER_RANGE)?;
         let policy = self.list(&columns.policy, size.area() + 1, PROBABILITY_RANGE)?;
-        let is_known = |column: &&Column<Vec<f64>>| !column.values[self.index].is_nan();
-        let rows_after = columns.rows_after.as_ref().filter(is_known);
+        let rows_after = columns.rows_after.as_ref().filter(|column| self.has_number(column));
         Ok(Row {
             move_number: self.count(&columns.move_number)?,
             rows_after: rows_after.map(|column| self.count(column)).transpose()?,
@@ -173,8 +183,11 @@ impl RowReader<'_> {
             let len = if self.has_list(column) { len } else { 0 };
             self.list(column, len, range).map(narrowed)
         };
+        let spread = columns.spread.as_ref().filter(|column| self.has_number(column));
+        let spread = spread.map(|column| self.number(column, SPREAD_RANGE)).transpose()?;
         Ok(Some(Label {
             value: Value { win, loss, score, lead },
+            score_spread: spread.map(|spread| spread as f32),
             short_term: ShortTerm {
                 values: std::array::from_fn(|horizon| short_term[horizon] as f32),
                 score: short_term[AUXILIARY_VALUES] as f32,
@@ -182,6 +195,10 @@ impl RowReader<'_> {
             ownership: optional(&columns.ownership, size.area(), VALUE_RANGE)?,
             reply: optional(&columns.reply, size.area() + 1, PROBABILITY_RANGE)?,
         }))
+    }
+
+    fn has_number(&self, column: &Column<Vec<f64>>) -> bool {
+        !column.values[self.index].is_nan()
     }
 
     fn has_list(&self, column: &Column<Lists>) -> bool {

@@ -92,7 +92,7 @@ fn columns(rows: &[(&Episode, &Row)], version: u64) -> Result<RecordBatch, Shard
     if version > SELF_PLAY_VERSION {
         columns.extend(teaching_columns(&build));
     }
-    let is_nullable = |name| ["margin", "rows_after"].contains(&name);
+    let is_nullable = |name| ["margin", "rows_after", "taught_spread"].contains(&name);
     let fields = columns.into_iter().map(|(name, column)| (name, column, is_nullable(name)));
     let batch = RecordBatch::try_from_iter_with_nullable(fields)?;
     let version = [(VERSION_KEY.to_owned(), version.to_string())];
@@ -101,10 +101,12 @@ fn columns(rows: &[(&Episode, &Row)], version: u64) -> Result<RecordBatch, Shard
 }
 
 /// The columns that say where a row's targets are from, and that hold a teacher's.
-fn teaching_columns(build: &ColumnBuilder) -> [(&'static str, ArrayRef); 6] {
+fn teaching_columns(build: &ColumnBuilder) -> [(&'static str, ArrayRef); 7] {
     let labelled = |part: fn(&Label) -> Vec<f32>| {
         build.lists::<Float32Type>(|_, row| row.label.as_deref().map(part).unwrap_or_default())
     };
+    let spreads: Float32Array =
+        build.0.iter().map(|(_, row)| row.label.as_ref()?.score_spread).collect();
     [
         ("source", build.texts(|game, _| game.source.name().into())),
         ("teacher", build.texts(|game, _| game.teacher.as_deref().unwrap_or_default().into())),
@@ -118,6 +120,7 @@ fn teaching_columns(build: &ColumnBuilder) -> [(&'static str, ArrayRef); 6] {
         ),
         ("taught_ownership", labelled(|label| widened(&label.ownership))),
         ("taught_reply", labelled(|label| widened(&label.reply))),
+        ("taught_spread", Arc::new(spreads)),
     ]
 }
 
