@@ -49,6 +49,20 @@ fn a_run_mixes_boards_rules_and_handicaps_and_shifts_to_the_larger_board() {
 }
 
 #[test]
+fn on_a_large_board_the_first_nets_pass_unplayed_unless_they_could_be_worse() {
+    let folder = Folder::new();
+    let incumbent_of_third = |name: &str, flags: &str| {
+        let small = "--size 13 --generations 3 --set mix.sizes=5 --set gate.max_pairs=1";
+        folder.run(name, &format!("{small} {flags}"));
+        assert!(!Path::new(&folder.path(&format!("{name}/matches/000002.json"))).exists());
+        let result = std::fs::read(folder.path(&format!("{name}/matches/000003.json"))).unwrap();
+        serde_json::from_slice::<serde_json::Value>(&result).unwrap()["incumbent"].clone()
+    };
+    assert_eq!(incumbent_of_third("untrained", ""), 2);
+    assert_eq!(incumbent_of_third("trained", &format!("--from {}", folder.path("untrained"))), 0);
+}
+
+#[test]
 fn the_presets_for_larger_boards_play_and_read_back() {
     let folder = Folder::new();
     for (preset, side) in [("13x13", 13), ("19x19", 19), ("general", 13)] {

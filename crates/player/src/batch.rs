@@ -18,6 +18,8 @@ const CPU_BATCH_POINTS: usize = 1300;
 const MIN_CPU_BATCH: usize = 4;
 /// A batch on a CPU has at most this many positions.
 const MAX_CPU_BATCH: usize = 16;
+/// Beyond the least, a CPU's batch from one tree has a position for every so many of its visits.
+const TREE_VISITS_PER_CPU_POSITION: usize = 100;
 
 /// Gathers positions of one size, each turned at random and tagged with a `T`, and evaluates them
 /// together. Once warm, it allocates nothing.
@@ -100,6 +102,16 @@ impl<T> Batch<T> {
         self.device_batch.map_or(Batch::best_len(size), |len| (2 * len / threads).clamp(1, len))
     }
 
+    /// As [`Batch::wanted`], for leaves of one tree with so many `visits`. They are chosen blind to
+    /// each other, which costs a small tree more than a CPU gains from a large batch.
+    pub(crate) fn wanted_for_tree(&self, size: Size, threads: usize, visits: usize) -> usize {
+        let wanted = self.wanted(size, threads);
+        if self.device_batch.is_some() {
+            return wanted;
+        }
+        (visits / TREE_VISITS_PER_CPU_POSITION).clamp(MIN_CPU_BATCH, wanted)
+    }
+
     /// Adds the present position of `game`, unless the cache can answer at once.
     ///
     /// # Panics
@@ -175,5 +187,22 @@ impl Batch<()> {
     /// enough to stay in its cache.
     pub fn best_len(size: Size) -> usize {
         (CPU_BATCH_POINTS / size.area()).clamp(MIN_CPU_BATCH, MAX_CPU_BATCH)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use kosumi_net::{CpuNetwork, Weights};
+
+    use super::*;
+
+    #[test]
+    fn a_cpus_batch_from_one_tree_grows_with_the_tree() {
+        let network = CpuNetwork::new(Weights::random("1x16".parse().unwrap(), 1));
+        let batch = Batch::<()>::new(&network, Cache::new(0), 0);
+        let wanted =
+            |size| [0, 400, 800, 100_000].map(|visits| batch.wanted_for_tree(size, 1, visits));
+        assert_eq!(wanted(Size::NINE), [4, 4, 8, 16]);
+        assert_eq!(wanted(Size::NINETEEN), [4; 4]);
     }
 }

@@ -50,7 +50,6 @@ impl Job<'_> {
         mut must_stop: impl FnMut() -> bool,
     ) -> bool {
         let mut game = self.game.clone();
-        let largest = batch.wanted(self.game.size(), self.threads);
         batch.set_ownership(self.details.is_some());
         batch.set_white_advantage(self.white_advantage);
         loop {
@@ -65,6 +64,7 @@ impl Job<'_> {
                 self.is_stopped.store(true, Ordering::Relaxed);
                 return false;
             }
+            let largest = batch.wanted_for_tree(self.game.size(), self.threads, visits);
             let wanted = (most_in_flight(visits, budget) / self.threads).clamp(1, largest);
             let mut is_done = false;
             for _ in 0..DESCENTS_PER_POSITION * wanted {

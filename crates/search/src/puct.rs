@@ -119,6 +119,21 @@ fn first_play_utility(tree: &Tree, id: NodeId, settings: &SearchSettings) -> f32
     parent - reduction * tried_prior.sqrt()
 }
 
+/// Flattens the priors of a node's `edges` by a `temperature`, whose reciprocal undoes that.
+pub(crate) fn temper(edges: &mut [Edge], temperature: f32) {
+    if temperature == 1.0 {
+        return;
+    }
+    let mut total = f32::MIN_POSITIVE;
+    for edge in edges.iter_mut() {
+        edge.prior = edge.prior.powf(temperature.recip());
+        total += edge.prior;
+    }
+    for edge in edges {
+        edge.prior /= total;
+    }
+}
+
 /// Mixes Dirichlet noise into the priors of the root's `edges`.
 pub(crate) fn add_noise(edges: &mut [Edge], rng: &mut impl Rng) {
     let alpha = NOISE_CONCENTRATION / edges.len() as f32;

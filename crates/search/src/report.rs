@@ -5,10 +5,10 @@ use kosumi_net::Value;
 use kosumi_rules::Move;
 use rand::seq::IndexedRandom;
 
-use crate::gumbel;
 use crate::search::Search;
 use crate::settings::SearchMethod;
 use crate::tree::{Branch, Edge, ROOT, best_index};
+use crate::{gumbel, puct};
 
 /// How many standard errors a move's lower bound lies below its mean utility.
 const STANDARD_ERRORS: f32 = 5.0;
@@ -72,13 +72,14 @@ impl Search {
         let searched = self
             .tree
             .branches(ROOT)
-            .filter(|branch| self.allows(&branch.edge) && branch.link.visits > 0);
+            .zip(self.untempered_edges())
+            .filter(|(branch, _)| self.allows(&branch.edge) && branch.link.visits > 0);
         let mut candidates: Vec<Candidate> = searched
-            .map(|branch| Candidate {
+            .map(|(branch, edge)| Candidate {
                 mv: branch.edge.mv,
                 visits: branch.link.visits,
                 weight: branch.weight,
-                prior: branch.edge.prior,
+                prior: edge.prior,
                 value: branch.estimate.value,
                 utility: branch.estimate.utility,
                 lower_bound: branch.estimate.utility - confidence_margin(&branch),
@@ -100,7 +101,7 @@ impl Search {
     /// lower bound as if one visit had found that value.
     pub fn unsearched(&self) -> Vec<Candidate> {
         let root = self.tree.node(ROOT);
-        let edges = &self.tree.edges(ROOT)[usize::from(root.tried)..];
+        let edges = &self.untempered_edges()[usize::from(root.tried)..];
         let candidate = |edge: &Edge| Candidate {
             mv: edge.mv,
             visits: 0,
@@ -112,6 +113,15 @@ impl Search {
             line: vec![edge.mv],
         };
         edges.iter().filter(|edge| self.allows(edge)).map(candidate).collect()
+    }
+
+    /// The root's edges, with the temperature taken out of their priors.
+    fn untempered_edges(&self) -> Vec<Edge> {
+        let mut edges = self.tree.edges(ROOT).to_vec();
+        if self.settings.method == SearchMethod::Puct {
+            puct::temper(&mut edges, self.settings.policy_temperature.recip());
+        }
+        edges
     }
 
     /// The visits of each move of a `line` from the root.
@@ -145,7 +155,9 @@ impl Search {
         let root = self.tree.node(ROOT);
         let policy = match self.settings.method {
             SearchMethod::Gumbel => gumbel::improved_policy(&self.tree, &self.settings),
-            SearchMethod::Puct if root.tried == 0 => edges.iter().map(|edge| edge.prior).collect(),
+            SearchMethod::Puct if root.tried == 0 => {
+                self.untempered_edges().iter().map(|edge| edge.prior).collect()
+            }
             SearchMethod::Puct => {
                 let share = |visits: u32| visits as f32 / (root.visits - 1) as f32;
                 let shares = self.tree.branches(ROOT).map(|branch| share(branch.link.visits));

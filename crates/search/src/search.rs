@@ -306,8 +306,9 @@ impl Search {
     /// Gives its moves to a `leaf` that lies `depth` moves below the root.
     fn expand(&mut self, leaf: NodeId, depth: usize, evaluation: &Evaluation) {
         if leaf == ROOT {
-            self.expand_root(evaluation);
-        } else if self.is_restricted() {
+            return self.expand_root(evaluation);
+        }
+        if self.is_restricted() {
             let barred = self.scope.barred(self.tree.node(leaf).mover, depth, self.size);
             self.expand_without(leaf, evaluation, barred);
         } else if self.settings.optimism
@@ -317,6 +318,7 @@ impl Search {
         } else {
             self.tree.expand(leaf, evaluation.policy.iter().copied());
         }
+        puct::temper(self.tree.edges_mut(leaf), self.settings.policy_temperature);
     }
 
     fn expand_root(&mut self, evaluation: &Evaluation) {
@@ -331,6 +333,7 @@ impl Search {
         if settings.method == SearchMethod::Gumbel {
             return self.halving.begin(edges, self.budget - 1, settings, &mut self.rng);
         }
+        puct::temper(edges, settings.policy_temperature);
         if settings.noise {
             puct::add_noise(edges, &mut self.rng);
         }

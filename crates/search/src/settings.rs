@@ -37,6 +37,8 @@ settings! {
         pub stretch_values: bool = setting(false),
         /// PUCT's weight on the policy; more spreads the visits wider.
         pub exploration: f32 = setting(1.0).within(0.0..=100.0),
+        /// Above 1, PUCT follows a flatter policy than the net's.
+        pub policy_temperature: f32 = setting(1.0).within(0.25..=4.0),
         /// How much utility an untried move is taken to lose against its parent.
         ///
         /// At the root it is half this.
@@ -71,6 +73,7 @@ impl SearchSettings {
         value_scale: 1.0,
         stretch_values: false,
         exploration: 1.0,
+        policy_temperature: 1.25,
         first_play_reduction: 0.2,
         score_weight: 0.1,
         gain_weight: 0.3,

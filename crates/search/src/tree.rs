@@ -19,7 +19,7 @@ pub(crate) const ROOT: NodeId = 0;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Edge {
     pub mv: Move,
-    /// The probability that the network's policy gives the move.
+    /// The move's probability in the policy that the search follows.
     pub prior: f32,
     /// The edge's link, which means nothing until the edge has been tried.
     link: LinkId,

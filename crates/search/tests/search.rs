@@ -233,7 +233,7 @@ fn signature() {
     assert_eq!(
         lines,
         [
-            "A5:102 F4:75 B3:104 D7:89 C4:134 B1:80 G1:102 C6:89",
+            "A5:97 A6:183 E1:77 F4:158 G5:89 E7:76 B7:117 G4:88",
             "F6:11 A3:11 D4:11 E4:11 G1:11 D1:11 A4:11 D7:11",
             "F6:15 A7:19 D3:16 B1:19 F4:20 A1:20 B7:49 C4:11"
         ]
@@ -308,6 +308,28 @@ fn exploration_shrinks_where_utilities_hardly_vary() {
         searched(settings, 200, bandit(&[0.5, 0.5], &[0.52, 0.48])).candidates()[1].visits
     };
     assert!(2 * visits_of_worse(0.85) < visits_of_worse(0.0));
+}
+
+#[test]
+fn a_temperature_flattens_the_visits_and_not_the_priors_that_are_reported() {
+    let net = bandit(&[0.9, 0.1], &[0.5, 0.5]);
+    let settings =
+        |policy_temperature| SearchSettings { policy_temperature, ..SearchSettings::MATCH };
+    // Among equal moves, the visits follow the priors: as 9 to 1, or as their roots, 3 to 1.
+    for (temperature, visits) in [(1.0, 20), (2.0, 50)] {
+        let rare = searched(settings(temperature), 201, &net).candidates().remove(1);
+        assert!(rare.visits.abs_diff(visits) <= 2, "{} at {temperature}", rare.visits);
+        assert!((rare.prior - 0.1).abs() < 1e-6, "{}", rare.prior);
+        let unsearched = searched(settings(temperature), 1, &net).unsearched();
+        assert!((unsearched[0].prior - 0.9).abs() < 1e-6, "{}", unsearched[0].prior);
+    }
+}
+
+#[test]
+fn a_temperature_leaves_a_gumbel_roots_target_alone() {
+    let settings = SearchSettings { policy_temperature: 2.0, ..young_root() };
+    let (policy, _) = searched(settings, 5, bandit(&[0.9, 0.1], &[0.5, 0.5])).improved_policy();
+    assert!(policy.iter().any(|&(_, share)| (share - 0.9).abs() < 1e-4), "{policy:?}");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! The defaults that depend on a run's budget and on its first net.
+//! The defaults that depend on a run's board, on its budget and on its first net.
 //!
 //! A run's *core-minutes* are its minutes times its threads. Its *effort* is the core-minutes that
 //! would buy as many games on 9x9. [`Config::set_default_schedule`] makes a default change as the
@@ -8,8 +8,8 @@ use kosumi_net::Weights;
 use kosumi_rules::Size;
 use kosumi_settings::Value;
 
-use super::Config;
 use super::overrides::Overrides;
+use super::{Config, GateMode};
 use crate::error::Error;
 
 /// The settings that suit the runs from some effort up. An untrained net goes through the earlier
@@ -125,6 +125,9 @@ impl Overrides {
                 defaults.begin_on_small_boards(&asked, threads);
             }
         }
+        if asked.gate.mode != GateMode::Strict {
+            defaults.gate.every = (f64::from(defaults.gate.every) * asked.relative_area()) as u32;
+        }
         let is_taught = !asked.teacher.model.is_empty();
         if is_untrained {
             defaults.begin_young(if is_taught { TAUGHT_PACE } else { 1 });
@@ -159,10 +162,19 @@ impl Config {
         self.run.minutes * threads as f64
     }
 
+    /// The area of the run's board, where 9x9 and all smaller boards count as 1.
+    fn relative_area(&self) -> f64 {
+        (self.game.size.area() as f64 / Size::NINE.area() as f64).max(1.0)
+    }
+
+    /// What a game on the run's board costs, in games on 9x9. Both an evaluation's cost and a game's
+    /// length grow with the area.
+    pub(crate) fn relative_game_cost(&self) -> f64 {
+        self.relative_area().powi(2)
+    }
+
     fn effort(&self, threads: usize) -> f64 {
-        // Both an evaluation's cost and a game's length grow with the board's area.
-        let relative_area = self.game.size.area() as f64 / Size::NINE.area() as f64;
-        self.core_minutes(threads) / relative_area.powi(2).max(1.0)
+        self.core_minutes(threads) / self.relative_game_cost()
     }
 
     /// Fits these defaults to the budget and the board that the user has `asked` for.
@@ -286,6 +298,22 @@ mod tests {
         let taught = overrides.for_new_run(2, None).unwrap();
         assert_eq!([own.mix.shift_rows, taught.mix.shift_rows], [960_000, 240_000]);
         assert_eq!([own, taught].map(|config| config.at(125_000).train.batch), [64, 256]);
+    }
+
+    #[test]
+    fn matches_are_rarer_on_larger_boards_under_any_budget() {
+        let every = |settings: &[&str]| {
+            let mut overrides = Overrides::default();
+            for setting in settings {
+                overrides.set(setting).unwrap();
+            }
+            overrides.for_new_run(2, None).unwrap().gate.every
+        };
+        assert_eq!(["game.size=5", "game.size=9"].map(|size| every(&[size])), [40, 40]);
+        assert_eq!(["game.size=13", "game.size=19"].map(|size| every(&[size])), [83, 178]);
+        assert_eq!(every(&["game.size=19", "run.minutes=0", "run.generations=9"]), 178);
+        assert_eq!(every(&["game.size=19", "gate.every=5"]), 5);
+        assert_eq!(every(&["game.size=19", "gate.mode=strict"]), 40);
     }
 
     #[test]

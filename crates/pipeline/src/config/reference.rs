@@ -16,8 +16,8 @@ use super::recipe::{
 const PRESET_THREADS: usize = 2;
 
 const LISTING_HEADER: &str = "\
-# Settings for `kosumi run FILE`. Those marked \"sized\" were chosen for these minutes and
-# cores, and this first net; delete them to let each run choose.
+# Settings for `kosumi run FILE`. Those marked \"sized\" were chosen for this board, these
+# minutes and cores, and this first net; delete them to let each run choose.
 ";
 
 const PAGE_INTRODUCTION: &str = r#"# Settings
@@ -39,10 +39,16 @@ settings into its `config.toml`, which serves as a preset for repeating it.
 - **A range** includes both its ends. A value outside it is refused, with the file and line or the flag that gave it.
 - **A table**, whose default is `{}`, has up to 400 entries and is set as a whole: `--set 'mix.sizes={9=1,13=2}'`. A list
   such as `[9, 13]` gives each entry a 1.
-- **A sized default** follows the budget, the cores and the first net, as [explained below](#sized-defaults).
+- **A sized default** follows the board, the budget, the cores and the first net, as [explained below](#sized-defaults).
 - **A schedulable setting** may change with the rows that the run has made: `--set 'selfplay.visits={0=16,2000000=32}'`.
   [Schedules](training.md#schedules) has the details.
 "#;
+
+const SIZING_BY_BOARD: &str = "\
+### By the board
+
+On boards larger than 9x9, `gate.every` is multiplied by area / 81, unless the gate is strict.
+";
 
 impl Config {
     /// These settings as a TOML file in which each has a line of help.
@@ -62,8 +68,8 @@ impl Config {
         format!(
             "# The default recipe: 9x9 Go on a few cores. Every key is here, at its default value.\n\
              # Copy what you want to change into a file of your own, or use --set KEY=VALUE.\n\
-             # Keys marked \"sized\" follow the minutes, the cores and --from unless you set them; the values\n\
-             # shown are for {minutes} minutes on {PRESET_THREADS} cores, from random weights.\n\n{}",
+             # Keys marked \"sized\" follow the board, the minutes, the cores and --from unless you set them; the\n\
+             # values shown are for {minutes} minutes on {PRESET_THREADS} cores, from random weights.\n\n{}",
             listing(&config, is_left_open)
         )
     }
@@ -76,7 +82,7 @@ impl Config {
         format!(
             "{PAGE_INTRODUCTION}{settings}\n## Sized defaults\n\n\
              A new run chooses these only where you have not set them. `kosumi config` shows its choices.\n\n\
-             {by_budget}\n{by_first_net}"
+             {SIZING_BY_BOARD}\n{by_budget}\n{by_first_net}"
         )
     }
 }

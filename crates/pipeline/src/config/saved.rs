@@ -14,6 +14,7 @@ const VERSION_1_VALUES: &[&str] = &[
     "selfplay.search.usual_error=0",
     "selfplay.search.spread_share=0",
     "selfplay.search.doubts_score=false",
+    "selfplay.search.policy_temperature=1",
     "teacher.model=''",
     "teacher.rows=4000000",
     "problems.folder=''",

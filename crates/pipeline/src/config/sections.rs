@@ -179,8 +179,9 @@ settings! {
         pub mode: GateMode = setting(GateMode::Publish),
         /// The generations between matches.
         ///
-        /// Before the first of those, generations 1, 2, 4, 8 and so on have one. So does the last.
-        pub every: u32 = setting(40).within(1..=1_000_000_000),
+        /// Before the first of those, generations 1, 2, 4, 8 and so on have one, though large boards
+        /// skip the earliest. The last generation always has one.
+        pub every: u32 = setting(40).within(1..=1_000_000_000).sized(),
         /// The visits for each move, in the gate's matches and in those for ratings.
         ///
         /// If it changes, the ratings begin afresh.

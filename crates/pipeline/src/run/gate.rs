@@ -14,6 +14,8 @@ use crate::event::{Event, Phase};
 /// Plays gating matches.
 pub(super) struct Gate {
     terms: MatchTerms,
+    /// Whether the run began from random weights.
+    began_untrained: bool,
 }
 
 /// A gating match that was played.
@@ -24,8 +26,14 @@ pub(super) struct GateMatch {
 }
 
 impl Gate {
-    pub fn new(terms: MatchTerms) -> Gate {
-        Gate { terms }
+    pub fn new(terms: MatchTerms, began_untrained: bool) -> Gate {
+        Gate { terms, began_untrained }
+    }
+
+    /// Whether a `generation`'s net passes although its match is skipped. So soon after random
+    /// weights, twice the training is sure to have helped.
+    pub fn passes_unplayed(&self, generation: &Generation) -> bool {
+        self.began_untrained && generation.schedule.skips_young_match()
     }
 
     pub fn terms(&self) -> &MatchTerms {

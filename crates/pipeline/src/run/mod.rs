@@ -178,7 +178,8 @@ impl<'a> Run<'a> {
             store,
         };
         let folder = RunFolder { archive, state, history };
-        Ok(Run { shared, folder, learner, gate: Gate::new(terms), rater, _lease: lease })
+        let gate = Gate::new(terms, learner.began_untrained());
+        Ok(Run { shared, folder, learner, gate, rater, _lease: lease })
     }
 
     /// The run's settings.

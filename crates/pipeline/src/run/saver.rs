@@ -63,7 +63,9 @@ impl Saver<'_> {
                 return Ok(ControlFlow::Break(()));
             }
         }
-        self.commit(made.metrics, files, made.is_last)?;
+        let verdict = made.metrics.gate.map(|gate| gate.passed);
+        let passed = verdict.or(self.gate.passes_unplayed(&generation).then_some(true));
+        self.commit(made.metrics, files, passed, made.is_last)?;
         self.prune(made.window_start)?;
         if made.is_last {
             return Ok(ControlFlow::Break(()));
@@ -119,11 +121,12 @@ impl Saver<'_> {
         Ok(gated.map(|gated| gated.files).unwrap_or_default())
     }
 
-    /// Writes a generation. It counts once the manifest has been replaced.
+    /// Writes a generation, whose net may have `passed` the gate. It counts once the manifest has been replaced.
     fn commit(
         &mut self,
         mut metrics: Metrics,
         mut files: Files,
+        passed: Option<bool>,
         is_last: bool,
     ) -> Result<(), Error> {
         let shared = self.shared;
@@ -148,7 +151,7 @@ impl Saver<'_> {
         archive.save(metrics.generation, &files, &|text| shared.context.notice(text))?;
         state.add_generation(&metrics);
         state.plan.finished = is_last;
-        gate::promote(state, metrics.gate.map(|gate| gate.passed), &shared.config.gate);
+        gate::promote(state, passed, &shared.config.gate);
         archive.commit(state)?;
         shared.saved_generation.store(metrics.generation, Ordering::Release);
 

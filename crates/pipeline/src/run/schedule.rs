@@ -33,6 +33,8 @@ pub(super) const MOST_LAST_LADDER_GAMES: u32 = 300;
 /// A match evaluates one position at a time, which is about so many times as slow as self-play's
 /// batches.
 const UNBATCHED_SLOWDOWN: f64 = 2.0;
+/// A young net's match waits for this many rows, times what it costs beyond one on 9x9.
+const ROWS_PER_MATCH_COST: f64 = 8000.0;
 
 /// The facts from which the next generation is scheduled.
 #[derive(Clone, Copy)]
@@ -69,12 +71,26 @@ impl<'a> Schedule<'a> {
         self.spare_seconds(now) < LEAST_SPARE_SHARE * self.state.plan.budget.seconds
     }
 
-    /// Whether the next generation's net plays matches even if it is not the last. Young nets change
-    /// fast, so before the first regular match the powers of two have one too.
+    /// Whether the next generation's net plays matches even if it is not the last.
     pub fn is_match_due(&self) -> bool {
-        let every = self.config.gate.every;
+        let is_regular = (self.state.generation + 1).is_multiple_of(self.config.gate.every);
+        is_regular || (self.has_young_match() && !self.skips_young_match())
+    }
+
+    /// Young nets change fast, so before the first regular match the powers of two have one too.
+    fn has_young_match(&self) -> bool {
         let generation = self.state.generation + 1;
-        generation.is_multiple_of(every) || (generation < every && generation.is_power_of_two())
+        generation < self.config.gate.every && generation.is_power_of_two()
+    }
+
+    /// Whether the next generation would have such a match, but on this board it would take longer
+    /// than all the training so far. A strict gate skips none, since self-play waits for it.
+    pub fn skips_young_match(&self) -> bool {
+        let rows = self.state.rows + self.config.run.rows_per_generation;
+        let rows_needed = ROWS_PER_MATCH_COST * (self.config.relative_game_cost() - 1.0);
+        self.has_young_match()
+            && self.config.gate.mode != GateMode::Strict
+            && (rows as f64) < rows_needed
     }
 
     /// Whether a larger net, if there is one, plays the run's own in the next generation. It gets a
@@ -186,6 +202,7 @@ impl<'a> Schedule<'a> {
 #[cfg(test)]
 mod tests {
     use kosumi_runs::Delivery;
+    use kosumi_settings::Changes;
 
     use super::*;
 
@@ -240,15 +257,37 @@ mod tests {
         assert!((found - expected).abs() < 1e-6, "{found} is not {expected}");
     }
 
-    #[test]
-    fn young_nets_play_at_powers_of_two_and_later_ones_at_regular_intervals() {
+    /// The generations that have a match under some `settings`, up to the third regular one.
+    fn generations_with_matches(settings: &str) -> Vec<u32> {
+        let mut changes = Changes::default();
+        for setting in ["run.rows_per_generation=8000"].into_iter().chain(settings.split(' ')) {
+            changes.set(setting).unwrap();
+        }
         let mut run = Fixture::of_seconds(0.0);
-        run.config.gate.every = 10;
+        run.config = changes.apply(&run.config).unwrap();
+        let generations = 1..=3 * run.config.gate.every;
         let is_due = |&generation: &u32| {
             run.state.generation = generation - 1;
+            run.state.rows = u64::from(generation - 1) * run.config.run.rows_per_generation;
             run.schedule().is_match_due()
         };
-        assert_eq!((1..=32).filter(is_due).collect::<Vec<_>>(), [1, 2, 4, 8, 10, 20, 30]);
+        generations.filter(is_due).collect()
+    }
+
+    #[test]
+    fn young_nets_play_at_powers_of_two_and_later_ones_at_regular_intervals() {
+        assert_eq!(generations_with_matches("gate.every=10"), [1, 2, 4, 8, 10, 20, 30]);
+    }
+
+    #[test]
+    fn on_large_boards_young_nets_play_only_once_they_have_had_the_rows() {
+        assert_eq!(generations_with_matches("game.size=13 gate.every=20"), [4, 8, 16, 20, 40, 60]);
+        assert_eq!(generations_with_matches("game.size=19 gate.every=50"), [32, 50, 100, 150]);
+        assert_eq!(generations_with_matches("game.size=19 gate.every=2"), [2, 4, 6]);
+        for other in ["gate.mode=strict", "run.rows_per_generation=500000"] {
+            let settings = format!("game.size=19 gate.every=3 {other}");
+            assert_eq!(generations_with_matches(&settings), [1, 2, 3, 6, 9], "{other}");
+        }
     }
 
     #[test]
