@@ -7,6 +7,8 @@ use kosumi_sgf::Record;
 
 /// This is over twice the longest game that people have played.
 const MAX_MOVES: usize = 1000;
+/// One game needs less of an encoder's memory than a search does.
+const REMEMBERED_POSITIONS: usize = 512;
 const KOMI_WAS_CHECKED: &str = "an example's komi is sound";
 
 /// Why a record cannot be learned from.
@@ -51,7 +53,7 @@ impl Example {
 
     pub(crate) fn episode(&self) -> Episode {
         let rules = self.record.rules().unwrap_or(Rules::JAPANESE);
-        let mut encoder = Encoder::default();
+        let mut encoder = Encoder::remembering(REMEMBERED_POSITIONS);
         let mut rows = Vec::with_capacity(self.record.moves());
         let played_through = self.record.play_through(rules, |game, played| {
             let features = encoder.encode(game, &Query::new(game));

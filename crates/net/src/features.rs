@@ -1,7 +1,8 @@
 //! The network's inputs: KataGo's version 7 features. `docs/network.md` lists them.
 
 use kosumi_rules::{
-    Board, Game, KoRule, Ladders, Liberties, Move, Phase, Point, PointSet, Scoring, Tax,
+    Board, Game, KoRule, LadderMemory, Ladders, Liberties, Move, Phase, Point, PointSet, Scoring,
+    Tax,
 };
 use ndarray::Array3;
 
@@ -15,6 +16,8 @@ pub const GLOBALS: usize = 19;
 /// The most earlier moves that the network is shown.
 pub(crate) const MAX_HISTORY: usize = 5;
 const LADDER_CACHE_ENTRIES: usize = 1 << 11;
+/// An encoder has room for one chain's reading for every so many positions that it remembers.
+const POSITIONS_PER_READING: usize = 2;
 /// Komi is shown in units of this many points.
 pub(crate) const KOMI_UNIT: f32 = 20.0;
 /// Komi is shown as at most the board's area plus this many points.
@@ -96,11 +99,13 @@ pub fn unpack_planes<T: From<bool>>(packed: &[u32], planes: &mut [T]) {
 }
 
 /// Computes [`Features`]. It remembers recent ladders, since a position's inputs include those of
-/// its parent and grandparent, which a search has just encoded.
+/// its parent and grandparent, which a search has just encoded, and most of its own
+/// are the same as theirs.
 #[derive(Clone, Debug)]
 pub struct Encoder {
     /// The hashes of recent positions, each with the stones that a ladder catches there.
     laddered: Vec<(u64, PointSet)>,
+    readings: LadderMemory,
     features: Features,
 }
 
@@ -114,7 +119,11 @@ impl Encoder {
     /// An encoder with room for the ladders of so many `positions`, which must be a power of two.
     pub fn remembering(positions: usize) -> Encoder {
         assert!(positions.is_power_of_two());
-        Encoder { laddered: vec![(0, PointSet::EMPTY); positions], features: Features::default() }
+        Encoder {
+            laddered: vec![(0, PointSet::EMPTY); positions],
+            readings: LadderMemory::new(positions / POSITIONS_PER_READING),
+            features: Features::default(),
+        }
     }
 
     /// Where the ladders of the position with this `key` are kept.
@@ -169,7 +178,7 @@ impl Encoder {
 
     fn read_ladders(&mut self, board: &Board, liberties: &Liberties, ko: Option<Point>) -> Ladders {
         let key = hash_of((board, ko));
-        let ladders = board.ladders(liberties, ko);
+        let ladders = self.readings.ladders(board, liberties, ko);
         let place = self.place_of(key);
         self.laddered[place] = (key, ladders.caught);
         ladders

@@ -203,7 +203,7 @@ impl Game {
         &self,
         py: Python<'py>,
     ) -> (Bound<'py, PyArray3<f32>>, Bound<'py, PyArray1<f32>>) {
-        let mut encoder = Encoder::default();
+        let mut encoder = Encoder::remembering(1);
         let features = encoder.encode(&self.0, &Query::new(&self.0));
         let planes = features.spatial(self.0.size().width());
         (planes.into_pyarray(py), PyArray1::from_slice(py, &features.globals))

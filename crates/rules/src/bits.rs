@@ -160,6 +160,23 @@ impl<const N: usize> Grid<N> {
         sideways | (set.shifted_up(self.width) & self.all) | set.shifted_down(self.width)
     }
 
+    /// The points that have at least one, two, three and four neighbours in `set`.
+    #[inline]
+    pub fn by_neighbours(&self, set: Bits<N>) -> [Bits<N>; 4] {
+        let left = set.shifted_up(1) & self.has_left;
+        let right = (set & self.has_left).shifted_down(1);
+        let above = set.shifted_up(self.width) & self.all;
+        let below = set.shifted_down(self.width);
+        let (one_beside, both_beside) = (left | right, left & right);
+        let (one_upright, both_upright) = (above | below, above & below);
+        [
+            one_beside | one_upright,
+            both_beside | both_upright | (one_beside & one_upright),
+            (both_beside & one_upright) | (one_beside & both_upright),
+            both_beside & both_upright,
+        ]
+    }
+
     /// All of `within` that is connected to the part of `seeds` inside it.
     #[inline]
     pub fn flood(&self, seeds: Bits<N>, within: Bits<N>) -> Bits<N> {

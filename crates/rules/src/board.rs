@@ -213,10 +213,21 @@ fn liberties<const N: usize>(board: &Board) -> Liberties {
     let grid = Grid::<N>::of(board.size);
     let stones = board.seen_by(Color::Black);
     let empty = stones.empty(&grid);
+    let [has_one, has_two, has_three, has_four] = grid.by_neighbours(empty);
     // The last entry holds the chains with four liberties or more.
     let mut by_count = [Bits::EMPTY; 5];
     for color in [stones.own, stones.enemy] {
-        for chain in grid.parts(color, color) {
+        let lone = color - grid.around(color);
+        by_count[1] |= lone & (has_one - has_two);
+        by_count[2] |= lone & (has_two - has_three);
+        by_count[3] |= lone & (has_three - has_four);
+
+        // Two neighbouring stones share no liberty, so theirs add up. Most chains have a pair with
+        // four, and one flood finds all of those chains.
+        let two_and_two = has_two & grid.around(color & has_two);
+        let three_and_one = has_three & grid.around(color & has_one);
+        let roomy = grid.flood(two_and_two | three_and_one, color);
+        for chain in grid.parts(color - lone - roomy, color) {
             by_count[(grid.around(chain) & empty).count().min(4) as usize] |= chain;
         }
     }

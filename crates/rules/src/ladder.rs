@@ -7,6 +7,7 @@ use crate::bits::{Bits, Grid};
 use crate::board::{Board, Liberties};
 use crate::color::{ByColor, Color};
 use crate::geometry::Point;
+use crate::ladder_memory::{LadderMemory, Reading};
 use crate::point_set::PointSet;
 use crate::stones::{Stones, narrowest};
 
@@ -25,43 +26,77 @@ pub struct Ladders {
 impl Board {
     /// Reads every ladder, given this board's `liberties`. No ladder may start on the `ko` point.
     pub fn ladders(&self, liberties: &Liberties, ko: Option<Point>) -> Ladders {
-        narrowest!(self.size(), ladders(self, liberties, ko))
+        LadderMemory::new(0).ladders(self, liberties, ko)
     }
 }
 
-fn ladders<const N: usize>(board: &Board, liberties: &Liberties, ko: Option<Point>) -> Ladders {
+impl LadderMemory {
+    /// The same as [`Board::ladders`], which it finds sooner on a board like a recent one.
+    pub fn ladders(&mut self, board: &Board, liberties: &Liberties, ko: Option<Point>) -> Ladders {
+        narrowest!(board.size(), ladders(self, board, liberties, ko))
+    }
+}
+
+fn ladders<const N: usize>(
+    memory: &mut LadderMemory,
+    board: &Board,
+    liberties: &Liberties,
+    ko: Option<Point>,
+) -> Ladders {
     let grid = Grid::<N>::of(board.size());
-    let ko = ko.map_or(Bits::EMPTY, Bits::single);
-    let mut reader = Reader { grid, max_depth: board.size().area() * 3 / 2, moves_left: 0 };
+    let ko = ko.map_or(PointSet::EMPTY, PointSet::from);
+    let max_depth = board.size().area() * 3 / 2;
     let mut found = Ladders::default();
     for defender in Color::BOTH {
         let stones = board.seen_by(defender);
+        let mut read = |chain| {
+            let reader = Reader { grid, max_depth, moves_left: 0, touched: chain };
+            memory.recall_or_read(board, PointSet::widen(chain), || reader.read(stones, chain))
+        };
         for chain in grid.parts(liberties.one.0.resized(), stones.own) {
-            if reader.is_caught(stones, chain) {
+            if !read(chain).is_empty() {
                 found.caught |= PointSet::widen(chain);
             }
         }
         for chain in grid.parts(liberties.two.0.resized(), stones.own) {
-            for atari in ((grid.around(chain) & stones.empty(&grid)) - ko).singles() {
-                let placed = stones.flipped().place(&grid, atari);
-                if !placed.lost.any() && reader.is_caught(placed.after.flipped(), chain) {
-                    found.caught |= PointSet::widen(chain);
-                    found.attacks_on[defender] |= PointSet::widen(atari);
-                }
+            let attacks = read(chain) - ko;
+            if !attacks.is_empty() {
+                found.caught |= PointSet::widen(chain);
+                found.attacks_on[defender] |= attacks;
             }
         }
     }
     found
 }
 
-/// Reads one ladder at a time. Throughout, `stones.own` are the defender's.
+/// Reads the ladders of one chain. Throughout, `stones.own` are the defender's.
 struct Reader<const N: usize> {
     grid: Grid<N>,
     max_depth: usize,
     moves_left: u32,
+    /// See [`Reading::touched`].
+    touched: Bits<N>,
 }
 
 impl<const N: usize> Reader<N> {
+    /// Reads a `chain` that has one liberty or two.
+    fn read(mut self, stones: Stones<N>, chain: Bits<N>) -> Reading {
+        let liberties = self.liberties(stones, chain);
+        self.touched |= liberties;
+        let mut attacks = Bits::EMPTY;
+        if liberties != liberties.lowest() {
+            for atari in liberties.singles() {
+                let placed = stones.flipped().place(&self.grid, atari);
+                if !placed.lost.any() && self.is_caught(placed.after.flipped(), chain) {
+                    attacks |= atari;
+                }
+            }
+        } else if self.is_caught(stones, chain) {
+            attacks = liberties;
+        }
+        Reading { attacks: PointSet::widen(attacks), touched: PointSet::widen(self.touched) }
+    }
+
     fn is_caught(&mut self, stones: Stones<N>, chain: Bits<N>) -> bool {
         self.moves_left = MOVE_BUDGET;
         self.defence_fails(stones, chain, 0) && self.moves_left > 0
@@ -89,6 +124,7 @@ impl<const N: usize> Reader<N> {
         depth: usize,
     ) -> bool {
         self.moves_left = self.moves_left.saturating_sub(1);
+        self.touched |= stone;
         let placed = stones.place(&self.grid, stone);
         placed.lost.any() || {
             let chain =
@@ -105,6 +141,7 @@ impl<const N: usize> Reader<N> {
         depth: usize,
     ) -> bool {
         let liberties = self.liberties(stones, chain);
+        self.touched |= chain;
         let first = liberties.lowest();
         let second = liberties - first;
         if !second.any() {
@@ -113,6 +150,7 @@ impl<const N: usize> Reader<N> {
         if second != second.lowest() {
             return false;
         }
+        self.touched |= liberties;
         if depth >= self.max_depth || self.is_double_ko(stones, chain, [first, second]) {
             return true;
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use kosumi_rules::{
-    Board, Color, Game, KoRule, Move, Phase, PointSet, Rules, Setup, Size, Symmetry,
+    Board, Color, Game, KoRule, LadderMemory, Move, Phase, PointSet, Rules, Setup, Size, Symmetry,
 };
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -183,6 +183,22 @@ let plain = Plain::of(game.board());
         };
         for symmetry in Symmetry::ALL {
             prop_assert_eq!(summary(&symmetry.of_board(board)), summary(board));
+        }
+    }
+
+    #[test]
+    fn remembered_ladders_are_those_that_are_read_anew(side in 12..20_usize, slots in 1..400_usize, choices in prop::collection::vec(0..1000_usize, 400)) {
+        let mut game = Game::new(Setup::new(Size::square(side).unwrap(), Rules::CHINESE));
+        let mut memory = LadderMemory::new(slots);
+        for choice in choices {
+            // As in a search, moves are taken back too.
+            if choice % 16 == 0 {
+                game.rewind_to(game.turn().saturating_sub(3));
+            }
+            game.play(pick(&game, choice)).unwrap();
+            let (board, ko) = game.position_before(0);
+            let liberties = board.liberties();
+            prop_assert_eq!(memory.ladders(board, &liberties, ko), board.ladders(&liberties, ko), "{}", board);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use arrow_array::builder::{ListBuilder, PrimitiveBuilder};
+use arrow_array::builder::{ListBuilder, PrimitiveBuilder, StringBuilder};
 use arrow_array::types::{Float32Type, Int8Type, UInt8Type, UInt32Type, UInt64Type};
 use arrow_array::{
     ArrayRef, ArrowPrimitiveType, Float32Array, PrimitiveArray, RecordBatch, StringArray,
@@ -75,11 +75,11 @@ fn columns(rows: &[(&Episode, &Row)], version: u64) -> Result<RecordBatch, Shard
         ("move_number", build.numbers::<UInt32Type>(|_, row| row.move_number)),
         ("width", build.numbers::<UInt8Type>(|game, _| game.size.width() as u8)),
         ("height", build.numbers::<UInt8Type>(|game, _| game.size.height() as u8)),
-        ("rules", build.texts(|game, _| game.rules.to_string())),
+        ("rules", build.game_texts(|game| game.rules.to_string())),
         ("komi", build.numbers::<Float32Type>(|game, _| game.komi.points())),
         ("to_move", build.texts(|_, row| row.to_move.letter().into())),
         ("move", build.texts(|game, row| game.size.move_name(row.played))),
-        ("result", build.texts(|game, _| game.outcome.to_string())),
+        ("result", build.game_texts(|game| game.outcome.to_string())),
         ("margin", Arc::new(margins)),
         ("root_value", build.numbers::<Float32Type>(|_, row| row.root_value)),
         ("root_score", build.numbers::<Float32Type>(|_, row| row.root_score)),
@@ -145,11 +145,23 @@ impl ColumnBuilder<'_> {
         Arc::new(StringArray::from_iter_values(self.0.iter().map(|(game, row)| cell(game, row))))
     }
 
+    /// As [`ColumnBuilder::texts`], for a text that is made once for each game.
+    fn game_texts(&self, cell: impl Fn(&Episode) -> String) -> ArrayRef {
+        let mut texts = StringBuilder::new();
+        for rows in self.0.chunk_by(|(one, _), (next, _)| std::ptr::eq(*one, *next)) {
+            let (game, _) = rows[0];
+            texts.append_value_n(cell(game), rows.len());
+        }
+        Arc::new(texts.finish())
+    }
+
     fn lists<T: ArrowPrimitiveType>(
         &self,
         cell: impl Fn(&Episode, &Row) -> Vec<T::Native>,
     ) -> ArrayRef {
-        let mut lists = ListBuilder::new(PrimitiveBuilder::<T>::new());
+        let first_len = self.0.first().map_or(0, |(game, row)| cell(game, row).len());
+        let numbers = PrimitiveBuilder::<T>::with_capacity(first_len * self.0.len());
+        let mut lists = ListBuilder::new(numbers);
         for (game, row) in self.0 {
             lists.values().append_slice(&cell(game, row));
             lists.append(true);
