@@ -3,6 +3,8 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use kosumi_rules::Size;
+
 use crate::inputs::Inputs;
 use crate::network::{Evaluator, Network};
 use crate::outputs::Outputs;
@@ -41,15 +43,25 @@ struct BySizeEvaluator {
     pending: VecDeque<usize>,
 }
 
+impl BySizeEvaluator {
+    /// The index of the evaluator for boards of this `size`.
+    fn index_for(&self, size: Size) -> usize {
+        usize::from(size.width().max(size.height()) > self.longest_side)
+    }
+}
+
 impl Evaluator for BySizeEvaluator {
     fn submit(&mut self, inputs: &Inputs) {
-        let side = inputs.size().width().max(inputs.size().height());
-        let chosen = usize::from(side > self.longest_side);
+        let chosen = self.index_for(inputs.size());
         self.evaluators[chosen].submit(inputs);
         self.pending.push_back(chosen);
     }
 
     fn collect(&mut self, into: &mut Outputs) {
         self.evaluators[self.pending.pop_front().expect("a batch was submitted")].collect(into);
+    }
+
+    fn is_self_taught(&self, size: Size) -> bool {
+        self.evaluators[self.index_for(size)].is_self_taught(size)
     }
 }

@@ -1,6 +1,6 @@
 //! The traits of whatever turns inputs into outputs.
 
-use kosumi_rules::{Game, Symmetry};
+use kosumi_rules::{Game, Size, Symmetry};
 
 use crate::evaluation::Evaluation;
 use crate::features::Encoder;
@@ -36,6 +36,12 @@ pub trait Evaluator: Send {
     /// # Panics
     /// If every batch has been collected.
     fn collect(&mut self, into: &mut Outputs);
+
+    /// Whether boards of this size go to a [self-taught](crate::Provenance::is_self_taught) net. One
+    /// of unknown origin counts as such.
+    fn is_self_taught(&self, _size: Size) -> bool {
+        true
+    }
 }
 
 /// Evaluates a batch of `inputs`, which must not be empty.
@@ -50,7 +56,7 @@ pub fn evaluate_batch(evaluator: &mut dyn Evaluator, inputs: &Inputs) -> Outputs
 pub fn evaluate(evaluator: &mut dyn Evaluator, game: &Game, symmetry: Symmetry) -> Evaluation {
     let query = Query::new(game);
     let mut inputs = Inputs::new(game.size());
-    inputs.push(Encoder::default().encode(game, &query), symmetry);
+    inputs.push(Encoder::remembering(1).encode(game, &query), symmetry);
     let outputs = evaluate_batch(evaluator, &inputs);
     let mut evaluation = Evaluation::default();
     query.read(&outputs, 0, symmetry, true, &mut evaluation);

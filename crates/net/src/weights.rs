@@ -32,9 +32,14 @@ pub struct Provenance {
 
 impl Provenance {
     /// All that the net has learned from besides its own games: the net that it was imported as,
-    /// and its teachers. A net with none is self-taught.
+    /// and its teachers.
     pub fn outside_sources(&self) -> Vec<String> {
         self.name.iter().chain(&self.teachers).cloned().collect()
+    }
+
+    /// Whether the net has learned from nothing but its own games.
+    pub fn is_self_taught(&self) -> bool {
+        self.name.is_none() && self.teachers.is_empty()
     }
 
     /// Warnings for a `size` or `rules` that the net was not trained on. Each is given only once,

@@ -31,6 +31,8 @@ struct Shared {
     largest: usize,
     /// Whether batches are padded to a few sizes.
     pads: bool,
+    /// An evaluator of the device that runs nothing, and answers questions about its net.
+    idle: Mutex<Box<dyn Evaluator>>,
 }
 
 #[derive(Default)]
@@ -64,6 +66,7 @@ impl Batcher {
             changed: Condvar::new(),
             largest: largest.max(1),
             pads,
+            idle: Mutex::new(device.evaluator()),
         });
         let worker = |_| {
             let worker = Worker(shared.clone());
@@ -206,5 +209,9 @@ impl Evaluator for Client {
     fn collect(&mut self, into: &mut Outputs) {
         let reply = self.replies.pop_front().expect("a batch was submitted");
         *into = reply.recv().expect("the device has failed");
+    }
+
+    fn is_self_taught(&self, size: Size) -> bool {
+        lock(&self.workers.shared.idle).is_self_taught(size)
     }
 }

@@ -22,8 +22,6 @@ const DEFAULT_TREE_BYTES: usize = 500 << 20;
 /// How a [`Player`] is built.
 #[derive(Clone, Copy, Debug)]
 pub struct PlayerOptions {
-    /// The search's constants.
-    pub settings: SearchSettings,
     /// The number of threads on the tree. With one, the same seed gives the same moves.
     pub threads: usize,
     /// The seed fixes the symmetries and any noise.
@@ -38,7 +36,6 @@ impl PlayerOptions {
     /// The options for match play.
     pub fn new(threads: usize, seed: u64) -> PlayerOptions {
         PlayerOptions {
-            settings: SearchSettings::MATCH,
             threads,
             seed,
             cache_entries: DEFAULT_CACHE_ENTRIES,
@@ -89,7 +86,7 @@ impl Root {
 
 impl Progress {
     fn new(options: &PlayerOptions) -> Progress {
-        let search = Mutex::new(Search::new(options.settings, options.seed));
+        let search = Mutex::new(Search::new(SearchSettings::MATCH, options.seed));
         Progress { search, details: Mutex::default(), root: None }
     }
 
@@ -180,6 +177,7 @@ impl Player {
             return search.extend(request.limit.visits);
         }
         let evaluator = self.batches[0].evaluator();
+        let settings = SearchSettings::for_match(evaluator.is_self_taught(game.size()));
         let even = request.evens_komi.then(|| EvenGame::new(&game, evaluator)).flatten();
         let root = Root { game, request: request.clone(), even, evaluation: None };
         let searched = root.searched_game();
@@ -187,6 +185,7 @@ impl Player {
         if earlier.is_some_and(|earlier| earlier.searched_game().setup() == searched.setup()) {
             search.advance(searched, request.limit.visits);
         } else {
+            search.set_settings(settings);
             search.start(searched, request.limit.visits);
         }
         *lock(&self.progress.details) = Details::default();

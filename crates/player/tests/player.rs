@@ -1,7 +1,9 @@
 //! Threads on one tree, the cache, and the referee.
 
-use kosumi_net::{CpuNetwork, Weights};
-use kosumi_player::{Limit, Player, PlayerOptions, referee};
+use std::sync::Arc;
+
+use kosumi_net::{BySize, CpuNetwork, Network, Weights};
+use kosumi_player::{Batcher, Limit, Player, PlayerOptions, referee};
 use kosumi_rules::{Color, Game, PointSet, Rules, Setup, Size};
 
 fn player(threads: usize) -> Player {
@@ -32,6 +34,27 @@ fn any_number_of_threads_spend_exactly_the_visits_asked_for() {
             );
         }
     }
+}
+
+#[test]
+fn only_a_self_taught_nets_policy_is_flattened_wherever_the_net_runs() {
+    let mut weights = Weights::random("1x16".parse().unwrap(), 1);
+    let own = CpuNetwork::new(weights.clone());
+    weights.provenance.teachers.push("game records".into());
+    let taught = CpuNetwork::new(weights);
+    let searched = |network: &dyn Network, side| {
+        let mut player = Player::new(network, PlayerOptions::new(1, 1));
+        let game = Game::new(Setup::new(Size::square(side).unwrap(), Rules::CHINESE));
+        player.choose(&game, Limit::visits(100));
+        player.candidates()
+    };
+    assert_ne!(searched(&own, 5), searched(&taught, 5));
+
+    let both = BySize::new(Arc::new(own.clone()), 5, Arc::new(taught.clone()));
+    assert_eq!(searched(&both, 5), searched(&own, 5));
+    assert_eq!(searched(&both, 6), searched(&taught, 6));
+    let on_a_device = [&own, &taught].map(|network| Batcher::new(network, 4).evaluator());
+    assert_eq!(on_a_device.map(|evaluator| evaluator.is_self_taught(Size::NINE)), [true, false]);
 }
 
 #[test]

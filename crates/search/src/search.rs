@@ -89,6 +89,11 @@ impl Search {
         }
     }
 
+    /// Changes its constants. New ones need a new [`start`](Search::start).
+    pub fn set_settings(&mut self, settings: SearchSettings) {
+        self.settings = settings;
+    }
+
     /// Switches the root's exploration on or off, from the next search.
     pub fn set_noise(&mut self, noise: bool) {
         self.settings.noise = noise;

@@ -14,8 +14,9 @@ pub enum SearchMethod {
 }
 
 settings! {
-    /// The constants of a search. The defaults are self-play's, and [`SearchSettings::MATCH`] is for
-    /// strong play. A utility runs from -1 for a loss to 1 for a win, plus a part for the score.
+    /// The constants of a search. The defaults are self-play's, and [`SearchSettings::for_match`]
+    /// gives those for strong play. A utility runs from -1 for a loss to 1 for a win, plus a part
+    /// for the score.
     #[derive(Copy)]
     pub struct SearchSettings {
         /// How the root chooses its visits: "gumbel" or "puct".
@@ -65,7 +66,8 @@ settings! {
 }
 
 impl SearchSettings {
-    /// The constants for matches and for the engine, which play to win and not to learn.
+    /// The constants for matches and for the engine, which play to win and not to learn. They suit
+    /// KataGo's nets and their students.
     pub const MATCH: SearchSettings = SearchSettings {
         method: SearchMethod::Puct,
         noise: false,
@@ -73,8 +75,8 @@ impl SearchSettings {
         value_scale: 1.0,
         stretch_values: false,
         exploration: 1.0,
-        policy_temperature: 1.25,
-        first_play_reduction: 0.2,
+        policy_temperature: 1.0,
+        first_play_reduction: 0.3,
         score_weight: 0.1,
         gain_weight: 0.3,
         gain_scale: 0.75,
@@ -83,4 +85,18 @@ impl SearchSettings {
         spread_share: 0.85,
         doubts_score: true,
     };
+
+    /// [`SearchSettings::MATCH`], suited to whether the net is self-taught. Such a net has learned
+    /// its policy from very short searches, and is too sure of it, so more moves must be tried.
+    pub fn for_match(is_self_taught: bool) -> SearchSettings {
+        if is_self_taught {
+            SearchSettings {
+                policy_temperature: 1.25,
+                first_play_reduction: 0.2,
+                ..SearchSettings::MATCH
+            }
+        } else {
+            SearchSettings::MATCH
+        }
+    }
 }

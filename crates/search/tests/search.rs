@@ -229,7 +229,8 @@ fn signature() {
         }
         line.join(" ")
     };
-    let lines = [line(SearchSettings::MATCH, 400), line(young_root(), 33), line(noisy_puct, 50)];
+    let lines =
+        [line(SearchSettings::for_match(true), 400), line(young_root(), 33), line(noisy_puct, 50)];
     assert_eq!(
         lines,
         [

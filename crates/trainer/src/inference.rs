@@ -233,6 +233,10 @@ impl Evaluator for GpuEvaluator {
             batch = network.start(&batch.inputs, false, self.stream);
         }
     }
+
+    fn is_self_taught(&self, _size: Size) -> bool {
+        self.network.reference.weights().provenance.is_self_taught()
+    }
 }
 
 #[cfg(test)]

@@ -7,6 +7,7 @@ use std::collections::VecDeque;
 use std::sync::{Arc, OnceLock};
 
 use kosumi_kernels::{Dims, Kernel, Tiling};
+use kosumi_rules::Size;
 
 use self::forward::Workspace;
 use self::prepare::Prepared;
@@ -83,5 +84,9 @@ impl Evaluator for CpuEvaluator {
     fn collect(&mut self, into: &mut Outputs) {
         self.spare =
             std::mem::replace(into, self.answered.pop_front().expect("a batch was submitted"));
+    }
+
+    fn is_self_taught(&self, _size: Size) -> bool {
+        self.network.weights().provenance.is_self_taught()
     }
 }
