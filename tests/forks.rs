@@ -130,6 +130,17 @@ fn a_fork_that_was_cut_short_is_made_again() {
 }
 
 #[test]
+fn a_stored_fork_that_was_cut_short_is_made_again() {
+    let folder = Folder::new();
+    folder.copy_fixture("run-v1", "parent");
+    folder.copy_fixture_file("forking-v1.json", "new/.forking.json");
+    folder.put("new/.lock", "");
+    folder.put("new/nets/000001.safetensors", "the first bytes of a net");
+    assert_eq!(fork(&folder, "parent", "new", "--generations 1 --prepare")["generation"], 1);
+    assert!(folder.net("new", 1) == folder.net("parent", 1));
+}
+
+#[test]
 fn a_live_run_that_deletes_all_it_can_is_forked() {
     let folder = Folder::new();
     let flags = "--generations 100000 --set run.rows_per_generation=20 --set run.kept_nets=1 \

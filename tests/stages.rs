@@ -1,11 +1,12 @@
-//! `selfplay` and `train` on their own: killed, repeated, and given rows that others have rewritten.
+//! `selfplay` and `train` on their own: killed, repeated, given rows that others have rewritten, and
+//! joined into a loop by the gate.
 
 mod common;
 
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use common::{Folder, in_repository, peer, typed};
+use common::{Folder, assert_fails, in_repository, output, peer, typed};
 use kosumi_store::Store;
 use serde_json::Value;
 
@@ -127,6 +128,16 @@ fn the_stored_folders_of_both_stages_go_on() {
 }
 
 #[test]
+fn a_stored_game_in_progress_is_finished() {
+    let folder = Folder::new();
+    folder.copy_fixture_file("unfinished-v1.parquet", "o/.unfinished");
+    result(selfplay(&folder, "o", "--size 5 --visits 10000 --games 1"));
+    let record = std::fs::read_to_string(folder.path("o/games/000001.sgf")).unwrap();
+    assert!(record.contains(";B[ee];W[ca];B[ba];W[cc]"), "{record}");
+    assert!(!Path::new(&folder.path("o/aside")).exists());
+}
+
+#[test]
 fn the_first_releases_folders_of_both_stages_go_on() {
     let folder = Folder::new();
     folder.copy_fixture("selfplay-without-manifest", "o");
@@ -194,4 +205,49 @@ fn rows_that_other_programs_rewrote_give_the_same_net() {
         );
         assert!(net(&theirs) == net(&ours), "{form}");
     }
+}
+
+#[test]
+fn self_play_keeps_to_each_kind_of_budget() {
+    let folder = Folder::new();
+    let play = |flags: &str| {
+        folder.result(&format!(
+            "selfplay --model random:1x16 --size 5 --visits 4 --threads 1 --out o {flags}"
+        ))
+    };
+    assert!((9000..9500).contains(&play("--rows 9000")["rows"].as_u64().unwrap()));
+    assert!(play("--evaluations 20000")["evaluations"].as_u64() >= Some(20_000));
+    assert!(play("--minutes 0.005")["seconds"].as_f64() >= Some(0.3));
+    assert_eq!(play("--games 40 --minutes 100")["games"], 40);
+}
+
+#[test]
+fn the_gate_answers_in_the_exit_code() {
+    let gate = |first: &str, second: &str| {
+        let done = output(words![
+            "eval", first, second, "--gate", "--size", "5", "--visits", "4", "--json"
+        ]);
+        (
+            done.status.code(),
+            serde_json::from_slice::<Value>(&done.stdout).unwrap()["passed"].as_bool(),
+        )
+    };
+    assert_eq!(gate("builtin", "random"), (Some(0), Some(true)));
+    assert_eq!(gate("random", "builtin"), (Some(3), Some(false)));
+    assert_fails(words!["eval", "builtin", "--gate"], 2, &["two players"]);
+}
+
+#[test]
+#[cfg(unix)]
+fn the_loop_of_stages_learns() {
+    let folder = Folder::new();
+    let mut script = Command::new(in_repository("scripts/loop.sh"));
+    script
+        .args([&folder.path("loop"), "4", "5", "3000"])
+        .env("KOSUMI", env!("CARGO_BIN_EXE_kosumi"));
+    let done = script.output().unwrap();
+    assert!(done.status.success(), "{}", String::from_utf8_lossy(&done.stderr));
+    let played =
+        folder.result("eval loop/best.safetensors random:4x32 --size 5 --visits 8 --games 60");
+    assert!(played["wins"].as_u64() >= Some(45), "{played}");
 }

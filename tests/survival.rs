@@ -196,6 +196,19 @@ fn a_write_that_fails_at_any_step_of_a_commit_costs_only_that_generation() {
 }
 
 #[test]
+fn a_stored_list_of_pending_files_has_them_removed() {
+    let folder = Folder::new();
+    folder.copy_fixture("run-v1", "run");
+    folder.copy_fixture_file("pending-v1.json", "run/.pending.json");
+    folder.copy_fixture_file("pending-v1.sgf", "run/games/000002.sgf");
+    folder.put("run/matches/000002.sgf", "mine");
+    assert_eq!(folder.result("run --dir run --generations 1")["generation"], 2);
+    let aside = Store::at(folder.path("run/aside"));
+    let kept = aside.get_all(&aside.sizes("").unwrap().into_keys().collect::<Vec<_>>());
+    assert_eq!(kept.unwrap(), [b"mine"]);
+}
+
+#[test]
 #[cfg(unix)]
 fn a_disk_that_fills_in_mid_file_leaves_no_part_of_it() {
     let folder = Folder::new();

@@ -26,6 +26,24 @@ impl Folder {
         self.0.path().join(name).to_str().unwrap().to_owned()
     }
 
+    pub fn put(&self, name: &str, contents: impl AsRef<[u8]>) {
+        Store::at(self.0.path()).put(name, contents.as_ref()).unwrap();
+    }
+
+    /// The command of a `line` that is typed in this folder.
+    pub fn typed(&self, line: &str) -> Command {
+        let mut command = super::typed(line);
+        command.current_dir(self.0.path());
+        command
+    }
+
+    /// What such a `line`, which must succeed, prints with `--json`.
+    pub fn result(&self, line: &str) -> Value {
+        let done = self.typed(&format!("{line} --json")).output().unwrap();
+        assert!(done.status.success(), "{line}: {}", String::from_utf8_lossy(&done.stderr));
+        serde_json::from_slice(&done.stdout).unwrap()
+    }
+
     /// The command for a tiny run, which has one thread unless the `flags` say otherwise.
     pub fn command(&self, name: &str, flags: &str) -> Command {
         let mut command = kosumi(words![
@@ -89,6 +107,12 @@ impl Folder {
         for file in stored.sizes("").unwrap().keys() {
             Store::at(self.path(name)).put(file, &stored.get(file).unwrap()).unwrap();
         }
+    }
+
+    /// Copies a file of `tests/fixtures` to this `name`.
+    pub fn copy_fixture_file(&self, fixture: &str, name: &str) {
+        let stored = super::in_repository("tests/fixtures").join(fixture);
+        self.put(name, std::fs::read(stored).unwrap());
     }
 
     pub fn wait_for(&self, name: &str) {

@@ -18,6 +18,9 @@ mod folder;
 #[allow(unused_imports, reason = "each test file uses a part")]
 pub use folder::Folder;
 
+/// Flags for a `train` that is quick and repeatable.
+pub const SMALL_TRAINING: &str = "--seed 1 --threads 1 --set net.size=2x16 --set train.batch=32";
+
 pub fn kosumi(words: &[&OsStr]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_kosumi"));
     command.args(words).env_remove("KOSUMI_KERNEL");

@@ -21,6 +21,7 @@ const KEPT_POOLS: usize = 4;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Task {
     SelfPlay,
+    Teaching,
     Training,
     BetweenSteps,
     Matches,
@@ -62,7 +63,7 @@ impl Occupancy {
     fn room_for(&self, task: Task) -> usize {
         let taken = match task {
             Task::SelfPlay => self.promised + self.urgent + self.playing,
-            Task::Training => self.promised + self.urgent,
+            Task::Teaching | Task::Training => self.promised + self.urgent,
             _ => self.promised,
         };
         self.cores.saturating_sub(taken)
@@ -114,7 +115,8 @@ impl Cores {
     /// Waits until the `task` can have a core, and takes as many as it can of those `wanted`. A
     /// thread must not ask while it holds a claim.
     pub fn claim(&self, task: Task, wanted: usize) -> Claim<'_> {
-        let urgency = usize::from(!matches!(task, Task::SelfPlay | Task::Training));
+        let urgency =
+            usize::from(!matches!(task, Task::SelfPlay | Task::Teaching | Task::Training));
         let mut occupancy = lock(&self.occupancy);
         occupancy.urgent += urgency;
         occupancy = wait_until(&self.changed, occupancy, |now| now.room_for(task) > 0);

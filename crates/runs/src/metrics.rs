@@ -141,6 +141,8 @@ impl Metrics {
 pub struct ThreadSeconds {
     /// Playing the run's own games.
     pub selfplay: f64,
+    /// A teacher's labelling of games.
+    pub teaching: f64,
     /// Training steps, for all of the threads that were set aside for them.
     pub training: f64,
     /// Filling the window, and copying nets and checkpoints out of the trainer. One thread does

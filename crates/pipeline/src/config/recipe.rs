@@ -129,11 +129,12 @@ impl Overrides {
             defaults.gate.every = (f64::from(defaults.gate.every) * asked.relative_area()) as u32;
         }
         let is_taught = !asked.teacher.model.is_empty();
+        let taught_rows = if is_taught { asked.teacher.rows / 2 } else { 0 };
         if is_untrained {
-            defaults.begin_young(if is_taught { TAUGHT_PACE } else { 1 });
+            defaults.begin_young(taught_rows);
         }
         if is_taught {
-            defaults.begin_taught(asked.teacher.rows / 2);
+            defaults.begin_taught(taught_rows);
         }
         let Some(weights) = from else { return self.apply(&defaults) };
         defaults.fix_net_size(weights.architecture());
@@ -197,11 +198,12 @@ impl Config {
         self.set_default_schedule("selfplay.visits", changes_only(visits));
     }
 
-    /// Gives each setting in [`MATURING`] its schedule, for a run that matures at this `pace`.
-    fn begin_young(&mut self, pace: u64) {
+    /// Gives each setting in [`MATURING`] its schedule, for a run with so many `taught_rows`.
+    fn begin_young(&mut self, taught_rows: u64) {
         let value = |text: &str| text.parse::<Value>().expect("the table holds TOML");
         for Maturing { key, young, rows, mature } in MATURING {
-            self.set_default_schedule(key, [(0, value(young)), (rows / pace, value(mature))]);
+            let rows = rows_for_the_same_work(rows, taught_rows);
+            self.set_default_schedule(key, [(0, value(young)), (rows, value(mature))]);
         }
     }
 
@@ -217,7 +219,7 @@ impl Config {
         self.set_default_schedule("train.reuse", [(0, TAUGHT_REUSE), (rows, last.train.reuse)]);
         self.replay.window = TAUGHT_WINDOW;
         self.early.rows = 0;
-        self.mix.shift_rows /= TAUGHT_PACE;
+        self.mix.shift_rows = rows_for_the_same_work(self.mix.shift_rows, rows);
     }
 
     /// Decides how long an untrained net plays on smaller boards than the user has `asked` for.
@@ -233,6 +235,13 @@ impl Config {
             self.early.size = Size::square(EARLY_SIDE).ok();
         }
     }
+}
+
+/// The rows that take as much work as so many `plain_rows` of self-play, in a run that begins with
+/// so many `taught_rows`.
+fn rows_for_the_same_work(plain_rows: u64, taught_rows: u64) -> u64 {
+    let taught_rows = taught_rows.min(plain_rows / TAUGHT_PACE);
+    plain_rows - (TAUGHT_PACE - 1) * taught_rows
 }
 
 /// The `steps` of a schedule, without those that repeat the value before.
@@ -298,6 +307,11 @@ mod tests {
         let taught = overrides.for_new_run(2, None).unwrap();
         assert_eq!([own.mix.shift_rows, taught.mix.shift_rows], [960_000, 240_000]);
         assert_eq!([own, taught].map(|config| config.at(125_000).train.batch), [64, 256]);
+
+        overrides.set("teacher.rows=20000").unwrap();
+        let briefly_taught = overrides.for_new_run(2, None).unwrap();
+        assert_eq!(briefly_taught.mix.shift_rows, 930_000);
+        assert_eq!([469_999, 470_000].map(|rows| briefly_taught.at(rows).train.batch), [64, 256]);
     }
 
     #[test]

@@ -149,7 +149,7 @@ Under any budget, an untrained net gets these [schedules](training.md#schedules)
 
 A run with a [teacher](distilling.md) has its last net from the start, no `early.rows`, and a `replay.window` of {TAUGHT_WINDOW}. For the
 first half of `teacher.rows`, `selfplay.visits` is {TAUGHT_VISITS} and `train.reuse` is {TAUGHT_REUSE}. `train --teacher` has the same `train.reuse`.
-The rows in the table above, and `mix.shift_rows`, are divided by {TAUGHT_PACE}.
+Each row of that first half counts as {TAUGHT_PACE} towards the rows in the table above, and towards the default of `mix.shift_rows`.
 "
     )
 }

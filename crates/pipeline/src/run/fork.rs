@@ -136,6 +136,7 @@ impl Parent {
         let mut reseeded = self.config.clone();
         reseeded.run.seed = Some(rand::random());
         let config = start::reconfigure(&reseeded, overrides, state)?;
+        start::check_teacher(&config, &self.config, state.rows, &self.newest_net)?;
         if state.plan.finished {
             let name = self.store.path("").display().to_string();
             return Err(SettingError::ForkWithoutBudget(name).into());

@@ -183,6 +183,7 @@ fn train_in_rounds(
 fn take_thread_seconds(cores: &Cores) -> ThreadSeconds {
     ThreadSeconds {
         selfplay: cores.take_seconds(Task::SelfPlay),
+        teaching: cores.take_seconds(Task::Teaching),
         training: cores.take_seconds(Task::Training),
         between_steps: cores.take_seconds(Task::BetweenSteps),
         intake: cores.take_seconds(Task::Intake),

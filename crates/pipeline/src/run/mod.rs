@@ -130,7 +130,9 @@ impl<'a> Run<'a> {
         let mut config = start::reconfigure(&saved, overrides, &mut state)?;
         let first_net = load_file(&store.path(&NETS.name(0))).ok();
         let mut learner = Learner::restore(&store, &state, &config, first_net.as_ref(), context)?;
-        start::settle_net_size(&mut config, &saved, &learner.weights()?, may_grow, context);
+        let net = learner.weights()?;
+        start::check_teacher(&config, &saved, state.rows, &net)?;
+        start::settle_net_size(&mut config, &saved, &net, may_grow, context);
 
         let mut history = History::read(&store, &state)?;
         history.damage().iter().for_each(|text| context.notice(text));

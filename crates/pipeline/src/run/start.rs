@@ -16,6 +16,7 @@ use crate::config::overrides::Overrides;
 use crate::config::{Config, as_successor};
 use crate::context::Context;
 use crate::error::{Error, SettingError};
+use crate::teacher::has_taught;
 
 /// What a new run begins with.
 struct NewRun {
@@ -113,15 +114,29 @@ pub(super) fn reconfigure(
     if Path::new(teacher).exists() || Path::new(file).exists() {
         *teacher = absolute(Path::new(teacher)).unwrap_or(teacher.clone());
     }
-    // A command that is repeated may name the same teacher by another path.
-    let [before, now] = [saved, &config].map(|each| Path::new(&each.teacher.model).file_name());
-    if now.is_some() && now != before && config.teacher.share_at(state.rows) == 0.0 {
-        return Err(SettingError::TeacherTooLate(state.rows).into());
-    }
     if overrides.replans() || config.run.budget() != state.plan.budget {
         state.replan(config.run.budget());
     }
     Ok(config)
+}
+
+/// Refuses a new teacher for a run that has made too many `rows` to use one. A command that is
+/// repeated may name the teacher of the run's `net` by another path.
+pub(super) fn check_teacher(
+    config: &Config,
+    saved: &Config,
+    rows: u64,
+    net: &Weights,
+) -> Result<(), Error> {
+    let name = &config.teacher.model;
+    let [before, now] = [saved, config].map(|each| std::path::absolute(&each.teacher.model).ok());
+    if name.is_empty() || now == before || config.teacher.share_at(rows) > 0.0 {
+        return Ok(());
+    }
+    if !has_taught(&Model::load(name, 0)?, net) {
+        return Err(SettingError::TeacherTooLate(rows).into());
+    }
+    Ok(())
 }
 
 /// A local `path` as it reads from any folder, if a settings file can hold that.

@@ -28,7 +28,7 @@ pub(super) fn teach(
         if generation.is_cancelled() || generation.is_out_of_time() {
             break;
         }
-        generation.cores.run(Task::Training, threads, |_| teacher.teach(some))?;
+        generation.cores.run(Task::Teaching, threads, |_| teacher.teach(some))?;
     }
     Ok(())
 }

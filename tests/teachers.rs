@@ -1,0 +1,99 @@
+//! Students that learn from another net, on stored games and in a run.
+
+mod common;
+
+use std::path::Path;
+
+use common::{Folder, SMALL_TRAINING, assert_fails};
+use kosumi_net::Weights;
+use serde_json::Value;
+
+fn teachers(file: &Value) -> Vec<String> {
+    Weights::load(Path::new(file.as_str().unwrap())).unwrap().provenance.teachers
+}
+
+#[test]
+fn a_student_learns_its_teachers_moves_and_remembers_it() {
+    let folder = Folder::new();
+    let selfplay = "selfplay --size 5 --seed 1 --threads 1";
+    folder.result(&format!("{selfplay} --model random:1x16 --visits 1 --games 150 --out junk"));
+    folder.result(&format!("{selfplay} --model builtin --visits 8 --games 30 --out good"));
+    folder.result("rows junk --out taught --teacher builtin");
+    folder.result("rows junk --out searched --teacher builtin --visits 4");
+    let student = |data: &str| {
+        let trained = folder.result(&format!(
+            "train {data} --out {} --steps 400 {SMALL_TRAINING}",
+            folder.path("net")
+        ));
+        (
+            folder.result("test net good")["policy_loss"].as_f64().unwrap(),
+            teachers(&trained["file"]),
+        )
+    };
+    let (plain_loss, nobody) = student("junk");
+    assert!(nobody.is_empty());
+    for data in ["junk --teacher builtin", "taught", "searched"] {
+        let (loss, teachers) = student(data);
+        assert!(loss < plain_loss - 0.3, "{data}: {loss} against {plain_loss}");
+        assert!(teachers.len() == 1 && teachers[0].starts_with("builtin ("), "{teachers:?}");
+    }
+
+    folder.result("selfplay --model net --size 5 --visits 1 --games 2 --out second-hand");
+    assert!(student("second-hand").1[0].starts_with("builtin ("));
+}
+
+#[test]
+fn a_teacher_labels_a_runs_first_games_and_fades_out() {
+    let folder = Folder::new();
+    assert_eq!(folder.run("own", "--generations 1")["teachers"], serde_json::json!([]));
+    folder.run("run", "--generations 2 --teacher builtin --set teacher.rows=1900");
+    let status = folder.run("run", "--generations 3");
+    assert!(status["teachers"][0].as_str().unwrap().starts_with("builtin ("), "{status}");
+    let taught_share = |generation: u32| {
+        let rows =
+            std::fs::read(folder.path(&format!("run/rows/{generation:06}.parquet"))).unwrap();
+        let games = kosumi_replay::shard::read(rows).unwrap();
+        games.iter().filter(|game| game.teacher().is_some()).count() as f64 / games.len() as f64
+    };
+    let [first, third, last] = [1, 3, 5].map(taught_share);
+    assert!(first == 1.0 && (0.1..0.9).contains(&third) && last == 0.0, "{first}, {third}, {last}");
+    folder.run("run", "--generations 1 --teacher builtin");
+    let own = folder.path("own");
+    assert_fails(
+        words!["run", "--dir", own, "--teacher", "builtin", "--set", "teacher.rows=500"],
+        2,
+        &["would label nothing", "`teacher.rows`"],
+    );
+    let teaching = |generation| {
+        folder.metrics("run", generation)["thread_seconds"]["teaching"].as_f64().unwrap()
+    };
+    assert!(teaching(1) > 0.0 && teaching(5) == 0.0);
+    // The calibration counts wins and draws, and not the teacher's chances.
+    let metrics = folder.metrics("run", 1);
+    let bins = metrics["diagnostics"]["calibration"].as_array().unwrap();
+    let wins: f64 = bins.iter().map(|bin| bin["wins"].as_f64().unwrap()).sum();
+    assert!(wins > 0.0 && wins % 0.5 == 0.0, "{wins}");
+    assert_fails(words!["run", "--dir", folder.path("new"), "--teacher", "nobody"], 1, &["nobody"]);
+    assert!(!Path::new(&folder.path("new/state.json")).exists());
+}
+
+#[test]
+fn a_run_that_has_outgrown_its_teacher_knows_it_by_its_weights() {
+    let folder = Folder::new();
+    for (place, seed) in [("first", 1), ("copy", 1), ("other", 2)] {
+        let weights = Weights::random("1x16".parse().unwrap(), seed);
+        folder.put(&format!("{place}/net.safetensors"), weights.to_bytes());
+    }
+    let teacher = |place: &str| folder.path(&format!("{place}/net.safetensors"));
+    for place in ["first", "copy"] {
+        let flags = format!("--generations 1 --set teacher.rows=500 --teacher {}", teacher(place));
+        folder.run("run", &flags);
+    }
+    std::fs::remove_file(teacher("copy")).unwrap();
+    folder.result("run --dir run --generations 1 --teacher copy/net.safetensors");
+    assert_fails(
+        words!["run", "--dir", folder.path("run"), "--teacher", teacher("other")],
+        2,
+        &["would label nothing"],
+    );
+}
