@@ -4,7 +4,7 @@ mod common;
 
 use std::path::Path;
 
-use common::{Folder, assert_fails, json, outside_records, peer};
+use common::{Folder, SMALL_TRAINING, assert_fails, json, outside_records, peer};
 use serde_json::Value;
 
 #[test]
@@ -40,6 +40,29 @@ fn test_marks_each_model_by_board_and_phase() {
     );
     assert!(csv.contains("\n\"'=run@2\",\"7x7\",\"all\",50,"), "{csv}");
     assert_fails(words!["test", "builtin"], 2, &["and then the data"]);
+}
+
+#[test]
+fn a_net_judges_games_under_rules_that_it_never_trained_on() {
+    let folder = Folder::new();
+    let selfplay = "selfplay --model builtin --size 7 --visits 8 --seed 1 --threads 1";
+    folder.result(&format!("{selfplay} --games 100 --rules chinese --komi 7 --out learned"));
+    folder.result(&format!("train learned --out net --steps 400 {SMALL_TRAINING}"));
+    let score_error = |rules: &str| {
+        let moves = "B[dd];W[cd];B[ce];W[cc];B[dc];W[be];B[cf];W[db];B[eb];W[cb]";
+        folder.put("game.sgf", format!("(;SZ[7]{rules}RE[B+5];{moves})"));
+        let done = folder.typed("test net game.sgf --json").output().unwrap();
+        let tested: Value = serde_json::from_slice(&done.stdout).unwrap();
+        let is_warned = String::from_utf8_lossy(&done.stderr).contains("was not trained on");
+        (tested["score_error"].as_f64().unwrap(), is_warned)
+    };
+    let (own, is_warned) = score_error("RU[Chinese]KM[7]");
+    assert!(!is_warned);
+    for rules in ["RU[Japanese]KM[6.5]", "RU[NZ]KM[7]"] {
+        // Under superko the net's small chance of no result is left out of its score.
+        let (error, is_warned) = score_error(rules);
+        assert!(is_warned && (error - own).abs() < 0.01, "{rules}: {error} against {own}");
+    }
 }
 
 /// Black takes three stones at F6, and must not play at A1.

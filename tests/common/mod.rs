@@ -67,6 +67,8 @@ pub fn nets_to_export(folder: &Path) -> [PathBuf; 2] {
             size,
             "--set",
             "gate.mode=off",
+            "--set",
+            "mix.rules={chinese=1,japanese=1}",
             "--seed",
             "1"
         ]);

@@ -1,8 +1,8 @@
 //! The network's inputs: KataGo's version 7 features. `docs/network.md` lists them.
 
 use kosumi_rules::{
-    Board, Game, KoRule, LadderMemory, Ladders, Liberties, Move, Phase, Point, PointSet, Scoring,
-    Tax,
+    Board, Game, KoRule, LadderMemory, Ladders, Liberties, Move, Phase, Point, PointSet, Rules,
+    Scoring, Size, Tax,
 };
 use ndarray::Array3;
 
@@ -196,12 +196,12 @@ impl Encoder {
 
 /// Where players may pass with dead stones on the board, the network is not told of a first pass,
 /// so that it goes on judging the position and not the count that a second pass would bring.
+pub(crate) fn hides_first_pass(rules: Rules) -> bool {
+    rules.scoring == Scoring::Area && rules.friendly_pass
+}
+
 fn hides_history(game: &Game) -> bool {
-    let rules = game.rules();
-    rules.scoring == Scoring::Area
-        && rules.friendly_pass
-        && game.passes() == 1
-        && !game.pass_would_repeat()
+    hides_first_pass(game.rules()) && game.passes() == 1 && !game.pass_would_repeat()
 }
 
 fn counts_area_now(game: &Game) -> bool {
@@ -217,6 +217,23 @@ fn globals(game: &Game) -> [f32; GLOBALS] {
     let komi = (game.to_move().sign() * game.effective_komi()).clamp(-max_komi, max_komi);
     let mut globals = [0.0; GLOBALS];
     globals[global::KOMI] = komi / KOMI_UNIT;
+    show_rules(rules, &mut globals);
+    for (index, is_set) in [
+        (global::CLEANUP, game.phase() != Phase::Main),
+        (global::SECOND_CLEANUP, game.phase() == Phase::SecondCleanup),
+        (global::PASS_ENDS_PHASE, game.pass_would_end_phase() && !hides_history(game)),
+        (global::BUTTON, game.button_is_open()),
+    ] {
+        globals[index] = f32::from(is_set);
+    }
+    if counts_area_now(game) {
+        globals[global::KOMI_PARITY] = komi_parity(komi, game.size());
+    }
+    globals
+}
+
+/// Sets those of the `globals` that depend on nothing but the `rules`.
+pub(crate) fn show_rules(rules: Rules, globals: &mut [f32; GLOBALS]) {
     globals[global::SUPERKO_KIND] = match rules.ko {
         KoRule::Simple => 0.0,
         KoRule::Positional => 0.5,
@@ -228,18 +245,13 @@ fn globals(game: &Game) -> [f32; GLOBALS] {
         (global::TERRITORY_SCORING, rules.scoring == Scoring::Territory),
         (global::SEKI_TAX, rules.tax != Tax::None),
         (global::GROUP_TAX, rules.tax == Tax::All),
-        (global::CLEANUP, game.phase() != Phase::Main),
-        (global::SECOND_CLEANUP, game.phase() == Phase::SecondCleanup),
-        (global::PASS_ENDS_PHASE, game.pass_would_end_phase() && !hides_history(game)),
-        (global::BUTTON, game.button_is_open()),
     ] {
         globals[index] = f32::from(is_set);
     }
-    if counts_area_now(game) {
-        // Area scores move in steps of two; this wave says how far komi is from one that can draw.
-        let offset = (komi - area).rem_euclid(2.0);
-        globals[global::KOMI_PARITY] =
-            if offset < 0.5 { offset } else { (1.0 - offset).max(offset - 2.0) };
-    }
-    globals
+}
+
+/// Area scores move in steps of two. This wave says how far `komi` is from one that can draw.
+pub(crate) fn komi_parity(komi: f32, size: Size) -> f32 {
+    let offset = (komi - size.area() as f32).rem_euclid(2.0);
+    if offset < 0.5 { offset } else { (1.0 - offset).max(offset - 2.0) }
 }

@@ -4,6 +4,7 @@ use kosumi_rules::{Size, Symmetry};
 use ndarray::{ArrayView2, ArrayView3};
 
 use crate::features::{Features, GLOBALS};
+use crate::shown::Shown;
 
 /// The features of some positions, all on boards of one size.
 #[derive(Clone, Debug)]
@@ -81,6 +82,24 @@ impl Inputs {
     /// Whether the batch has no position.
     pub fn is_empty(&self) -> bool {
         self.globals.is_empty()
+    }
+
+    /// The position with this `index`.
+    pub(crate) fn shown(&self, index: usize) -> Shown<'_> {
+        let area = self.size.area();
+        let (globals, _) = self.globals.as_chunks();
+        Shown {
+            size: self.size,
+            planes: &self.planes[index * area..][..area],
+            globals: &globals[index],
+        }
+    }
+
+    /// The planes and the globals of the position with this `index`.
+    pub(crate) fn parts_mut(&mut self, index: usize) -> (&mut [u32], &mut [f32; GLOBALS]) {
+        let area = self.size.area();
+        let (globals, _) = self.globals.as_chunks_mut();
+        (&mut self.planes[index * area..][..area], &mut globals[index])
     }
 
     /// The input planes, `[position][y][x]`, with a bit for each plane.

@@ -23,6 +23,7 @@ mod bytes;
 mod cpu;
 mod error;
 mod evaluation;
+mod familiar;
 mod features;
 mod file;
 mod inherit;

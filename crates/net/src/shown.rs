@@ -56,9 +56,7 @@ impl Shown<'_> {
     /// A game under these `rules` that has reached the position, with the side `to_move`. It has
     /// the last moves, as far back as no stones but a ko's were captured, and no clean-up phase.
     pub fn game(&self, to_move: Color, rules: Rules) -> Game {
-        let mut board = Board::new(self.size);
-        board.set(self.marked(plane::OWN_STONES), Some(to_move));
-        board.set(self.marked(plane::OPPONENT_STONES), Some(!to_move));
+        let board = self.board(to_move);
         let last_moves: Vec<_> = (0..MAX_HISTORY).map_while(|ago| self.move_before(ago)).collect();
         let with_history = |moves| self.replayed(board, to_move, rules, &last_moves[..moves]);
         let mut game = (1..=last_moves.len())
@@ -70,6 +68,14 @@ impl Shown<'_> {
         let points = f64::from(game.setup().komi.points() + missing);
         game.set_komi(Komi::new((2.0 * points).round() / 2.0).unwrap_or_default());
         game
+    }
+
+    /// The stones, if this side is `to_move`.
+    pub(crate) fn board(&self, to_move: Color) -> Board {
+        let mut board = Board::new(self.size);
+        board.set(self.marked(plane::OWN_STONES), Some(to_move));
+        board.set(self.marked(plane::OPPONENT_STONES), Some(!to_move));
+        board
     }
 
     /// The game in which the `last_moves`, newest first, lead to this `board`, if there is one.

@@ -51,22 +51,13 @@ impl Provenance {
             self.sizes.push(size);
             new.push(format!("{size} boards"));
         }
-        if !self.rules.is_empty() && !self.covers(rules) {
+        if self.familiar_rules(rules) != rules {
             self.rules.push(rules);
             new.push(format!("{rules} rules"));
         }
         new.iter()
             .map(|new| format!("the net was not trained on {new}, and may play badly"))
             .collect()
-    }
-
-    /// Whether the net has trained on each rule of `met` that it is told of, in some set or other.
-    fn covers(&self, met: Rules) -> bool {
-        let known = &self.rules;
-        known.iter().any(|rules| rules.ko == met.ko)
-            && known.iter().any(|rules| (rules.scoring, rules.tax) == (met.scoring, met.tax))
-            && known.iter().any(|rules| rules.suicide == met.suicide)
-            && known.iter().any(|rules| rules.button == met.button)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use half::f16;
 use kosumi_net::{AUXILIARY_POLICIES, AUXILIARY_VALUES, Inputs, OUTCOMES, Shown, Value};
-use kosumi_rules::{Game, Move, Size, Symmetry};
+use kosumi_rules::{Game, Move, Rules, Size, Symmetry};
 use ndarray::{Array1, Array2, Array3, ArrayView2, ArrayViewMut1, aview1, s};
 
 use crate::episode::{Episode, Source};
@@ -32,6 +32,11 @@ impl Sample<'_> {
     /// The size of its board.
     pub fn size(&self) -> Size {
         self.episode.size
+    }
+
+    /// The rules of its game.
+    pub fn rules(&self) -> Rules {
+        self.episode.rules
     }
 
     /// The number of the move that was played there, counted from 1.
@@ -104,6 +109,8 @@ pub struct TrainingBatch {
     pub counted: Array1<f32>,
     /// The final margin in points.
     pub score: Array1<f32>,
+    /// 1 where the targets are a teacher's estimates, and 0 elsewhere.
+    pub is_taught: Array1<f32>,
     /// The standard deviation of the true margin, where `score` is a teacher's estimate, and 0 elsewhere.
     pub score_spread: Array1<f32>,
     /// The change of komi that would make the game even. Unless a teacher knows, it is the margin.
@@ -133,6 +140,7 @@ impl TrainingBatch {
             lead: Array1::zeros(len),
             counted: Array1::zeros(len),
             score: Array1::zeros(len),
+            is_taught: Array1::zeros(len),
             score_spread: Array1::zeros(len),
             ownership: Array2::zeros((len, size.area())),
         };
@@ -192,6 +200,7 @@ impl TrainingBatch {
         self.counted[index] =
             f32::from(label.map_or(was_counted, |label| !label.ownership.is_empty()));
         self.score[index] = score;
+        self.is_taught[index] = f32::from(label.is_some_and(|label| label.is_estimate()));
         self.score_spread[index] = label.and_then(|label| label.score_spread).unwrap_or(0.0);
         self.lead[index] = lead;
     }

@@ -1,7 +1,7 @@
 //! One position of a game, with its targets.
 
 use half::f16;
-use kosumi_net::{AUXILIARY_VALUES, Features, GLOBALS, Shown, Value};
+use kosumi_net::{AUXILIARY_VALUES, Evaluation, Features, GLOBALS, Shown, Value};
 use kosumi_rules::{Color, Game, Move, Size};
 
 /// The mean horizons of the short-term value targets, in moves for each point of the board.
@@ -44,6 +44,24 @@ pub struct Label {
     pub ownership: Box<[f16]>,
     /// The policy of the opponent's reply. Without it, that of the next row serves.
     pub reply: Box<[f16]>,
+}
+
+impl Label {
+    /// A net's estimates of the `value`, of the `score_spread` and of the `ownership`.
+    pub fn estimated(value: Value, score_spread: f32, ownership: &[f32]) -> Label {
+        Label {
+            value,
+            score_spread: Some(score_spread),
+            short_term: ShortTerm::of_result(value),
+            ownership: ownership.iter().copied().map(f16::from_f32).collect(),
+            reply: Box::default(),
+        }
+    }
+
+    /// Whether it holds a net's estimates, and not what a game came to.
+    pub(crate) fn is_estimate(&self) -> bool {
+        self.score_spread.is_some()
+    }
 }
 
 /// Exponential averages of what the searches from a row on found, and at last of the result.
@@ -98,6 +116,13 @@ impl Row {
             root_score: value.score,
             ..Row::untaught(game.turn() as u32 + 1, game.to_move(), features, played)
         }
+    }
+
+    /// As [`Row::new`], where a teacher's `opinion` gives every target. It must have the ownership.
+    pub fn taught(game: &Game, features: &Features, opinion: &Evaluation, played: Move) -> Row {
+        let label = Label::estimated(opinion.value, opinion.score_spread(), &opinion.ownership);
+        let row = Row::new(game, features, &opinion.policy, opinion.value, played);
+        Row { label: Some(Box::new(label)), ..row }
     }
 
     /// The position in which a side `to_move` has `played` the move with this `number`. It has no

@@ -114,6 +114,7 @@ impl GpuNetwork {
     /// `positions`. With `is_half`, the network must have been allowed half precision.
     pub(crate) fn error(&self, inputs: &Inputs, is_half: bool, positions: usize) -> f32 {
         let stream = &STREAMS[0];
+        let inputs = &inputs.familiar_to(&self.0.reference.weights().provenance);
         let running = self.0.start(inputs, is_half, stream);
         let mut outputs = Outputs::default();
         self.0.read(running.answer, inputs, stream, &mut outputs);
@@ -218,7 +219,8 @@ struct GpuEvaluator {
 impl Evaluator for GpuEvaluator {
     fn submit(&mut self, inputs: &Inputs) {
         let is_half = self.network.plays_in_half();
-        self.running.push_back(self.network.start(inputs, is_half, self.stream));
+        let inputs = inputs.familiar_to(&self.network.reference.weights().provenance);
+        self.running.push_back(self.network.start(&inputs, is_half, self.stream));
     }
 
     fn collect(&mut self, into: &mut Outputs) {

@@ -77,7 +77,7 @@ impl Evaluator for CpuEvaluator {
             prepared[tiling as usize].get_or_init(|| Prepared::new(weights, *kernel, tiling));
         let mut outputs = std::mem::take(&mut self.spare);
         outputs.clear();
-        self.workspace.run(prepared, dims, inputs, &mut outputs);
+        self.workspace.run(prepared, dims, &inputs.familiar_to(&weights.provenance), &mut outputs);
         self.answered.push_back(outputs);
     }
 

@@ -104,6 +104,12 @@ impl Exam {
         let mut tested = Vec::new();
         for name in names {
             let model = Model::load(&name, self.seed)?;
+            let mut experience = model.experience();
+            for sample in &samples {
+                for warning in experience.warnings(sample.size(), sample.rules()) {
+                    context.notice(&format!("{name}: {warning}"));
+                }
+            }
             let judge = Judge::new(model.network(context.device()), self.visits);
             let before = positions * tested.len() as u64;
             let advance = |done: usize| {
