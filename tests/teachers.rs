@@ -78,6 +78,30 @@ fn a_teacher_labels_a_runs_first_games_and_fades_out() {
 }
 
 #[test]
+fn a_teacher_plays_some_of_the_games_that_it_labels() {
+    let folder = Folder::new();
+    let evaluations_per_move = |name: &str, flags: &str| {
+        folder.run(
+            name,
+            &format!("--generations 1 --teacher builtin --set selfplay.visits=8 {flags}"),
+        );
+        let rows = std::fs::read(folder.path(&format!("{name}/rows/000001.parquet"))).unwrap();
+        assert!(kosumi_replay::shard::read(rows).unwrap().iter().all(|game| game.is_labelled()));
+        let metrics = folder.metrics(name, 1);
+        metrics["evaluations"].as_f64().unwrap() / metrics["moves"].as_f64().unwrap()
+    };
+    let none = evaluations_per_move("none", "--set teacher.played_share=0");
+    let some = evaluations_per_move("some", "");
+    let all = evaluations_per_move("all", "--set teacher.played_share=1");
+    let records = |name: &str| {
+        std::fs::read_to_string(folder.path(&format!("{name}/games/000001.sgf"))).unwrap()
+    };
+    assert!(!records("all").contains("PB[Kosumi") && records("all").contains("PB[builtin ("));
+    assert!(!records("none").contains("PB[builtin"));
+    assert!(all <= 1.0 && 1.0 < some && some < none, "{all}, {some}, {none}");
+}
+
+#[test]
 fn a_run_that_has_outgrown_its_teacher_knows_it_by_its_weights() {
     let folder = Folder::new();
     for (place, seed) in [("first", 1), ("copy", 1), ("other", 2)] {

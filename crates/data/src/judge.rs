@@ -15,7 +15,7 @@ const PRIOR_VISITS: f32 = 2.0;
 /// A net, with or without a search.
 #[derive(Clone)]
 pub struct Judge {
-    network: Arc<dyn Network>,
+    pub(crate) network: Arc<dyn Network>,
     visits: u32,
 }
 

@@ -3,8 +3,8 @@
 use std::borrow::BorrowMut;
 use std::sync::Arc;
 
-use half::f16;
-use kosumi_replay::{Episode, Label, ShortTerm};
+use kosumi_net::Network;
+use kosumi_replay::{Episode, Label};
 use kosumi_runs::FileError;
 
 use crate::judge::Judge;
@@ -27,6 +27,11 @@ impl Teacher {
         &self.name
     }
 
+    /// Its net.
+    pub fn network(&self) -> &Arc<dyn Network> {
+        &self.judge.network
+    }
+
     /// Gives every row of the `episodes` the teacher's policy, value, score and ownership. This
     /// fails if its net overflows.
     pub fn teach(&self, episodes: &mut [impl BorrowMut<Episode>]) -> Result<(), FileError> {
@@ -36,13 +41,8 @@ impl Teacher {
         for episode in episodes.iter_mut().map(BorrowMut::borrow_mut) {
             episode.credit(self.name.clone());
             for (row, opinion) in episode.rows_mut().iter_mut().zip(&mut opinions) {
-                let label = Label {
-                    value: opinion.value,
-                    score_spread: Some(opinion.score_spread),
-                    short_term: ShortTerm::of_result(opinion.value),
-                    ownership: opinion.ownership.into_iter().map(f16::from_f32).collect(),
-                    reply: Box::default(),
-                };
+                let label =
+                    Label::estimated(opinion.value, opinion.score_spread, &opinion.ownership);
                 row.teach(&opinion.policy, label);
             }
             if let Some((_, target)) = episode.first_not_finite() {

@@ -45,16 +45,21 @@ impl Wanted {
 pub(crate) struct Overflow {
     target: &'static str,
     move_number: u32,
+    /// The teacher who gave it, if the game has one.
+    pub teacher: Option<String>,
 }
 
 /// Fails if any training target of these games is not a finite number.
 pub(crate) fn check_targets<'a>(
     episodes: impl IntoIterator<Item = &'a Episode>,
 ) -> Result<(), Overflow> {
-    match episodes.into_iter().find_map(Episode::first_not_finite) {
-        Some((move_number, target)) => Err(Overflow { target, move_number }),
-        None => Ok(()),
+    for episode in episodes {
+        if let Some((move_number, target)) = episode.first_not_finite() {
+            let teacher = episode.teacher().map(String::from);
+            return Err(Overflow { target, move_number, teacher });
+        }
     }
+    Ok(())
 }
 
 pub(crate) fn count_rows<'a>(episodes: impl IntoIterator<Item = &'a Episode>) -> u64 {

@@ -60,7 +60,7 @@ impl<T> Batch<T> {
     }
 
     /// Chooses whether evaluations include ownership.
-    pub(crate) fn set_ownership(&mut self, ownership: bool) {
+    pub fn set_ownership(&mut self, ownership: bool) {
         self.ownership = ownership;
     }
 

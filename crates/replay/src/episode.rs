@@ -131,6 +131,11 @@ impl Episode {
         self.teacher.as_deref().or((!self.source.is_self_play()).then_some(RECORDS_TEACHER))
     }
 
+    /// Whether a teacher has labelled every row.
+    pub fn is_labelled(&self) -> bool {
+        self.rows.iter().all(|row| row.label.is_some())
+    }
+
     /// Its rows, for giving them other targets.
     pub fn rows_mut(&mut self) -> &mut [Row] {
         &mut self.rows

@@ -1,5 +1,7 @@
 //! One game in progress, with its search and its rows so far.
 
+use std::sync::Arc;
+
 use kosumi_net::Evaluation;
 use kosumi_player::Batch;
 use kosumi_replay::{Episode, Row};
@@ -12,6 +14,7 @@ use rand_distr::{Exp1, StandardNormal};
 
 use crate::job::{FinishedGame, SelfPlayJob, Unfinished};
 use crate::settings::SelfPlaySettings;
+use crate::teacher::PlayingTeacher;
 
 /// A search is one-sided if the result that it expects, from -1 to 1, is further than this from 0.
 const ONE_SIDED_RESULT: f32 = 0.9;
@@ -45,6 +48,13 @@ pub(crate) struct Request {
     pub leaf: Leaf,
 }
 
+/// What a game has if a teacher plays it.
+struct Lesson {
+    teacher: Arc<str>,
+    /// The teacher's opinion of the position in which it is to move.
+    opinion: Evaluation,
+}
+
 /// A game that self-play has begun and not yet finished.
 pub(crate) struct ActiveGame {
     id: u64,
@@ -53,6 +63,7 @@ pub(crate) struct ActiveGame {
     game: Game,
     search: Search,
     settings: SelfPlaySettings,
+    lesson: Option<Lesson>,
     /// The number of moves at the start that are drawn from the policy.
     opening_moves: usize,
     /// How the move that is being searched is chosen.
@@ -83,6 +94,7 @@ impl ActiveGame {
             game,
             search,
             settings: job.settings,
+            lesson: None,
             opening_moves,
             move_kind: MoveKind::Opening,
             one_sided_moves: 0,
@@ -96,6 +108,13 @@ impl ActiveGame {
             active.game = game;
             active.rows = rows;
             active.opening_moves = 0;
+        } else if let Some(teacher) = &job.teacher
+            && active.rng.random::<f64>() < teacher.share
+        {
+            active.lesson =
+                Some(Lesson { teacher: teacher.name.clone(), opinion: Evaluation::default() });
+            active.settings = PlayingTeacher::settings(job.settings);
+            active.opening_moves = 0;
         }
         active.start_search();
         active
@@ -107,6 +126,11 @@ impl ActiveGame {
 
     pub fn size(&self) -> Size {
         self.game.size()
+    }
+
+    /// Whether the job's teacher plays it.
+    pub fn is_teachers(&self) -> bool {
+        self.lesson.is_some()
     }
 
     /// A copy of the game as it stands, or as it stood before its clean-up phases.
@@ -157,7 +181,7 @@ impl ActiveGame {
                     // The cache answers at once. Any other request waits for the network.
                     let (request, cached) =
                         batch.request(&self.game, Request { game_index, leaf })?;
-                    self.search.answer(request.leaf, cached);
+                    self.take_in(request.leaf, cached);
                     continue;
                 }
                 Step::Wait => continue,
@@ -189,27 +213,43 @@ impl ActiveGame {
         let (mut policy, value) = self.search.improved_policy();
         if self.move_kind == MoveKind::Opening {
             policy.retain(|(mv, _)| *mv != Move::Pass);
-            return policy
-                .choose_weighted(&mut self.rng, |(_, share)| *share)
-                .map_or(Move::Pass, |(mv, _)| *mv);
+            return self.draw_from(&policy);
         }
-        let mv = self.search.choice();
+        let mv = if self.is_teachers() { self.draw_from(&policy) } else { self.search.choice() };
         let is_one_sided = value.expected_result().abs() > ONE_SIDED_RESULT;
         self.one_sided_moves = if is_one_sided { self.one_sided_moves + 1 } else { 0 };
         if self.move_kind == MoveKind::Full {
-            self.rows.push(Row::new(&self.game, batch.features(&self.game), &policy, value, mv));
+            let features = batch.features(&self.game);
+            self.rows.push(match &self.lesson {
+                Some(lesson) => Row::taught(&self.game, features, &lesson.opinion, mv),
+                None => Row::new(&self.game, features, &policy, value, mv),
+            });
         }
         mv
     }
 
+    fn draw_from(&mut self, policy: &[(Move, f32)]) -> Move {
+        policy.choose_weighted(&mut self.rng, |(_, share)| *share).map_or(Move::Pass, |(mv, _)| *mv)
+    }
+
     pub fn answer(&mut self, leaf: Leaf, evaluation: &Evaluation) {
         self.evaluations += 1;
+        self.take_in(leaf, evaluation);
+    }
+
+    fn take_in(&mut self, leaf: Leaf, evaluation: &Evaluation) {
+        if let Some(lesson) = &mut self.lesson {
+            lesson.opinion.clone_from(evaluation);
+        }
         self.search.answer(leaf, evaluation);
     }
 
     /// Gives the game's rows their targets.
     pub fn finish(self, outcome: Outcome) -> FinishedGame {
-        let episode = Episode::new(self.id, self.generation, &self.game, outcome, self.rows);
+        let mut episode = Episode::new(self.id, self.generation, &self.game, outcome, self.rows);
+        if let Some(lesson) = self.lesson {
+            episode.credit(lesson.teacher);
+        }
         FinishedGame { id: self.id, episode, game: self.game, evaluations: self.evaluations }
     }
 }

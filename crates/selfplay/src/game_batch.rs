@@ -18,7 +18,9 @@ const SEED_STRIDE: u64 = 1 << 16;
 
 /// Games that share an evaluator and a cache. Each has at most one request with the network.
 pub(crate) struct GameBatch {
-    pub size: Size,
+    size: Size,
+    /// Whether its network is a teacher's, which it keeps when the student's changes.
+    pub is_teachers: bool,
     /// The most games that it holds.
     capacity: usize,
     pub games: Vec<ActiveGame>,
@@ -43,7 +45,30 @@ impl GameBatch {
     ) -> GameBatch {
         let cache = new_cache(capacity, visits);
         let requests = Batch::new(network, cache.clone(), seed);
-        GameBatch { size, capacity, games: Vec::new(), passed_by: 0, requests, cache, visits, seed }
+        GameBatch {
+            size,
+            is_teachers: false,
+            capacity,
+            games: Vec::new(),
+            passed_by: 0,
+            requests,
+            cache,
+            visits,
+            seed,
+        }
+    }
+
+    /// An empty batch for the games of a teacher with this `network`.
+    pub fn for_teacher(network: &dyn Network, size: Size, capacity: usize, seed: u64) -> GameBatch {
+        let mut batch = GameBatch::new(network, size, capacity, 0, seed);
+        batch.is_teachers = true;
+        batch.requests.set_ownership(true);
+        batch
+    }
+
+    /// Whether this `game` can join it.
+    pub fn has_room_for(&self, game: &ActiveGame) -> bool {
+        self.size == game.size() && self.is_teachers == game.is_teachers() && !self.is_full()
     }
 
     /// Sends later requests to another `network`, and counts its evaluations from 0. All earlier

@@ -9,8 +9,9 @@ use kosumi_rules::{Game, Setup};
 
 use crate::mix::Mix;
 use crate::settings::SelfPlaySettings;
+use crate::teacher::PlayingTeacher;
 
-/// Some games of self-play, all with one network.
+/// Some games of self-play, all with one network but for those of a teacher.
 #[derive(Clone, Debug)]
 pub struct SelfPlayJob {
     /// How a game begins. Each game's komi is drawn from around this setup's.
@@ -21,6 +22,8 @@ pub struct SelfPlayJob {
     pub positions: Positions,
     /// How games are played.
     pub settings: SelfPlaySettings,
+    /// Who plays some of the games in the network's place, if anybody does.
+    pub teacher: Option<PlayingTeacher>,
     /// The generation is recorded in the rows, and is the upper half of each game's id.
     pub generation: u32,
     /// With one thread, the same seed gives the same games.
@@ -130,6 +133,7 @@ impl SelfPlayJob {
             mix: Mix::default(),
             positions: Positions::default(),
             settings,
+            teacher: None,
             generation,
             seed,
             records: 0,

@@ -22,9 +22,11 @@ mod job;
 mod mix;
 mod play;
 mod settings;
+mod teacher;
 mod thread;
 
 pub use job::{FinishedGame, GameEvent, SelfPlayJob, SelfPlayOutput, SelfPlayProgress, Unfinished};
 pub use mix::{Mix, Shares};
 pub use settings::SelfPlaySettings;
+pub use teacher::PlayingTeacher;
 pub use thread::SelfPlayThread;

@@ -58,7 +58,7 @@ impl SelfPlayThread {
 
     /// Has the games in progress go on with another `network`, beside new ones of this `job`.
     pub fn switch_to(&mut self, job: &SelfPlayJob, network: &dyn Network) {
-        for batch in &mut self.batches {
+        for batch in self.batches.iter_mut().filter(|batch| !batch.is_teachers) {
             batch.collect(&mut self.played);
             self.played.evaluations += batch.evaluations();
             batch.switch_to(network, job.settings.visits);
@@ -136,11 +136,14 @@ impl SelfPlayThread {
         let began = Instant::now();
         let game = ActiveGame::new(job, number);
         let size = game.size();
-        let with_room = self.batches.iter().position(|own| own.size == size && !own.is_full());
+        let with_room = self.batches.iter().position(|batch| batch.has_room_for(&game));
         let index = with_room.unwrap_or_else(|| {
             let seed = job.seed ^ self.index as u64;
-            let batch = GameBatch::new(network, size, capacity(size), job.settings.visits, seed);
-            self.batches.push(batch);
+            let capacity = capacity(size);
+            self.batches.push(match job.teacher.as_ref().filter(|_| game.is_teachers()) {
+                Some(teacher) => GameBatch::for_teacher(&*teacher.network, size, capacity, seed),
+                None => GameBatch::new(network, size, capacity, job.settings.visits, seed),
+            });
             self.batches.len() - 1
         });
         self.batches.iter_mut().for_each(|batch| batch.passed_by += 1);
@@ -155,12 +158,13 @@ impl SelfPlayThread {
 mod tests {
     use std::sync::Arc;
 
-    use kosumi_net::{CpuNetwork, Evaluator, Weights};
+    use kosumi_net::{CpuNetwork, Evaluator, Weights, evaluate_batch};
     use kosumi_player::Batcher;
-    use kosumi_rules::{Rules, Setup};
+    use kosumi_replay::{PolicyTarget, TrainingBatch};
+    use kosumi_rules::{Rules, Setup, Symmetry};
 
     use super::*;
-    use crate::SelfPlaySettings;
+    use crate::{PlayingTeacher, SelfPlaySettings};
 
     fn job(side: usize) -> SelfPlayJob {
         let setup = Setup::new(Size::square(side).unwrap(), Rules::CHINESE);
@@ -217,6 +221,60 @@ mod tests {
             assert_eq!(finished.len(), 4);
             let evaluations: u64 = finished.iter().map(|game| game.evaluations).sum();
             assert_eq!(thread.into_counts().evaluations, evaluations);
+        }
+    }
+
+    /// Whether the `network`, under some symmetry, gives a game's last row its targets.
+    fn has_labelled(network: &dyn Network, game: &FinishedGame) -> bool {
+        let last = game.episode.rows() - 1;
+        Symmetry::preserving(game.episode.size()).iter().any(|&symmetry| {
+            let batch = TrainingBatch::new(&[game.episode.sample(last, symmetry)]);
+            let outputs = evaluate_batch(&mut *network.evaluator(), &batch.inputs);
+            let is_close = |found: f32, expected: f32| (found - expected).abs() < 2e-3;
+            let mut owners = outputs.ownership(0).iter().zip(&batch.ownership);
+            let policy = batch.policy(PolicyTarget::Own);
+            let pass = policy.len() - 1;
+            let logit = |index: usize| outputs.policy(0)[index] - outputs.policy(0)[pass];
+            let mut shares = policy.iter().enumerate().filter(|&(_, &share)| share > 0.0);
+            is_close(outputs.values[0].value(true).win, batch.outcome[[0, 0]])
+                && owners.all(|(logit, &owner)| is_close(logit.tanh(), owner))
+                && shares
+                    .all(|(index, &share)| is_close(policy[[0, pass]] * logit(index).exp(), share))
+        })
+    }
+
+    #[test]
+    fn a_teacher_plays_its_share_of_the_games_and_labels_them_with_no_more_evaluations() {
+        for is_on_device in [false, true] {
+            let place = |seed| -> Arc<dyn Network> {
+                let network = network(seed);
+                if is_on_device { Arc::new(Batcher::new(&network, 32)) } else { Arc::new(network) }
+            };
+            let mut job = job(5);
+            job.teacher =
+                Some(PlayingTeacher { name: "sensei".into(), network: place(3), share: 0.25 });
+            let students = [place(1), place(2)];
+            let mut thread = SelfPlayThread::new(0, 1);
+            let mut numbers = 0..100;
+            let mut finished = Vec::new();
+            for student in students.iter().cycle() {
+                thread.switch_to(&job, &**student);
+                if !thread.advance(&job, &**student, || numbers.next(), |game| finished.push(game))
+                {
+                    break;
+                }
+            }
+            let evaluations: u64 = finished.iter().map(|game| game.evaluations).sum();
+            assert_eq!((finished.len(), thread.into_counts().evaluations), (100, evaluations));
+
+            let (taught, own): (Vec<_>, Vec<_>) =
+                finished.iter().partition(|game| game.episode.teacher() == Some("sensei"));
+            assert!((15..=35).contains(&taught.len()), "{}", taught.len());
+            assert!(own.iter().all(|game| !game.episode.is_labelled()));
+            for game in taught {
+                assert!(game.evaluations <= game.game.turn() as u64);
+                assert!(has_labelled(&network(3), game) && !has_labelled(&network(1), game));
+            }
         }
     }
 

@@ -8,6 +8,7 @@ use ndarray::{Array1, Array2, Axis, aview1};
 use serde::{Deserialize, Serialize};
 
 use crate::model::{OPTIMISTIC_POLICY, Prediction, tensor};
+use crate::settings::TrainSettings;
 use crate::surprise::Surprises;
 
 /// Errors of the score beyond this many points count linearly.
@@ -101,13 +102,12 @@ impl HeadValues {
     }
 }
 
-/// Each head's loss, summed over the `batch`. `bootstrap` is the share of the result's target that
-/// is taken from the search's later values.
+/// Each head's loss, summed over the `batch`.
 pub(crate) fn losses(
     prediction: Prediction,
     batch: &TrainingBatch,
     value_head: &ValueHead,
-    bootstrap: f32,
+    settings: &TrainSettings,
 ) -> PerHead<Tensor<1>> {
     let device = prediction.outcome.device();
     let column = |values: &Array1<f32>| tensor::<2>(values.view().insert_axis(Axis(1)), &device);
@@ -117,7 +117,12 @@ pub(crate) fn losses(
     let own_error = surprises.as_ref().map_or_else(zero, Surprises::error_loss);
 
     let targets = tensor::<3>(batch.policies.view(), &device);
-    let log_chances = log_softmax(prediction.policies, 2);
+    let mut logits = prediction.policies;
+    if batch.is_taught.sum() > 0.0 {
+        let extra_weight = column(&batch.is_taught) * (settings.taught_policy - 1.0);
+        logits = with_more_gradient(logits, extra_weight.unsqueeze_dim(2));
+    }
+    let log_chances = log_softmax(logits, 2);
     let policies = log_chances.clone().narrow(1, 0, OPTIMISTIC_POLICY) * targets.clone();
     let policies: Tensor<1> = policies.sum_dim(2).sum_dim(0).flatten(0, 2).neg();
     let [policy, opponent_policy, soft_policy] =
@@ -133,7 +138,7 @@ pub(crate) fn losses(
         zero()
     };
 
-    let outcome = tensor::<2>(outcome_targets(batch, bootstrap).view(), &device);
+    let outcome = tensor::<2>(outcome_targets(batch, settings.bootstrap).view(), &device);
     let value = (log_softmax(prediction.outcome, 1) * outcome).sum().neg();
 
     let short_term =
@@ -159,6 +164,13 @@ pub(crate) fn losses(
         own_error,
         optimistic_policy,
     }
+}
+
+/// The same `numbers`, whose gradient grows by `extra` times itself. So some samples can count for
+/// more in a step, while the losses that are reported stay plain means.
+fn with_more_gradient(numbers: Tensor<3>, extra: Tensor<3>) -> Tensor<3> {
+    let zeros_with_gradient = numbers.clone() - numbers.clone().detach();
+    numbers + zeros_with_gradient * extra
 }
 
 /// The chances of a win, a loss and no result, `[sample][outcome]`. They are the game's result,

@@ -108,8 +108,7 @@ impl<'a> Passes<'a> {
         batch: &TrainingBatch,
     ) -> Tensor<1> {
         let prediction = self.model.heads(parameters, summary);
-        let losses =
-            losses(prediction, batch, &self.model.architecture.value, self.settings.bootstrap);
+        let losses = losses(prediction, batch, &self.model.architecture.value, self.settings);
         Tensor::cat(losses.into_array().into(), 0) * self.share
     }
 

@@ -53,6 +53,10 @@ settings! {
         ///
         /// The rest of it is the game's result.
         pub bootstrap: f32 = setting(0.0).within(0.0..=1.0),
+        /// The policies count so many times as much in a row that a teacher labelled.
+        ///
+        /// A teacher's policy has none of a short search's noise, and is most of what it has to teach.
+        pub taught_policy: f32 = setting(4.0).within(0.0..=1000.0),
         /// The weight of each head in the loss.
         pub loss: HeadValues = section(),
     }

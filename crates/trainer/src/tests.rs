@@ -5,7 +5,7 @@ use kosumi_net::{
     Activation, Architecture, Block, CpuNetwork, Encoder, ErrorForm, Network, Outputs, Query,
     Value, Weights,
 };
-use kosumi_replay::{Episode, Label, Row, ShortTerm, TrainingBatch, Window};
+use kosumi_replay::{Episode, Label, Row, Sample, ShortTerm, TrainingBatch, Window};
 use kosumi_rules::{Game, Move, Rules, Setup, Size, Symmetry};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IteratorRandom;
@@ -404,6 +404,36 @@ fn a_student_that_agrees_with_its_teacher_is_no_surer_of_the_score() {
     let game = samples[0].game();
     let found = kosumi_net::evaluate(&mut *network.evaluator(), &game, Symmetry::IDENTITY);
     assert!((found.score_spread() - TAUGHT_SPREAD).abs() < 1.0, "{}", found.score_spread());
+}
+
+#[test]
+fn a_teachers_policy_counts_for_more_in_a_step_but_not_in_the_losses() {
+    let window = games_with_a_surprise();
+    let samples: Vec<_> = window.samples().collect();
+    let plain = TrainSettings { taught_policy: 1.0, ..TrainSettings::default() };
+    let mut by_weights = plain;
+    by_weights.loss.policy *= 5.0;
+    by_weights.loss.opponent_policy *= 5.0;
+    by_weights.loss.soft_policy *= 5.0;
+    by_weights.loss.optimistic_policy *= 5.0;
+    let by_row = TrainSettings { taught_policy: 5.0, ..plain };
+    let weights = Weights::random("1x16".parse().unwrap(), 1);
+    let parameters: Vec<_> = weights.tensors().iter().map(matrix).collect();
+    let pass = |settings, samples: &[Sample]| {
+        let pass =
+            Trainer::new(weights.clone(), settings).passes(&parameters, samples, true).remove(0);
+        let gradients: Vec<f32> = pass.gradients.into_iter().flat_map(numbers).collect();
+        (numbers(pass.losses), gradients)
+    };
+    let [found, expected, unweighted] =
+        [by_row, by_weights, plain].map(|settings| pass(settings, &samples));
+    assert_eq!(found.0, unweighted.0);
+    assert_close("gradients", &found.1, &expected.1, 1e-5);
+    assert!(found.1.iter().zip(&unweighted.1).any(|(a, b)| (a - b).abs() > 0.01));
+
+    let own_games = games(Size::square(3).unwrap(), 2);
+    let own_samples = own_games.draw(6, &mut rng());
+    assert_eq!(pass(by_row, &own_samples), pass(plain, &own_samples));
 }
 
 #[test]

@@ -54,9 +54,11 @@ pub(super) const MATURING: [Maturing; 5] = [
 
 /// A teacher's label costs far more than a step on it, and has little noise to learn by heart.
 pub(crate) const TAUGHT_REUSE: f64 = 8.0;
-/// A taught run takes about this many times the steps and the time for each row, so it matures and
-/// leaves its first boards in that many times fewer rows.
+/// A taught run takes about this many times the steps and the time for each row, so it matures in
+/// that many times fewer rows. It also fills a net as if it had that many times the minutes.
 pub(super) const TAUGHT_PACE: u64 = 4;
+/// A teacher who leaves after so many rows is worth an effort of 1, however long the run.
+pub(super) const TEACHER_ROWS_PER_EFFORT: f64 = 8000.0;
 /// While a teacher gives all the targets, the search only has to make varied games.
 pub(super) const TAUGHT_VISITS: u32 = 4;
 /// A teacher's labels do not go stale, so the window keeps every row until it has this many.
@@ -175,7 +177,15 @@ impl Config {
     }
 
     fn effort(&self, threads: usize) -> f64 {
-        self.core_minutes(threads) / self.relative_game_cost()
+        let core_minutes = self.core_minutes(threads);
+        let own = core_minutes / self.relative_game_cost();
+        if self.teacher.model.is_empty() {
+            return own;
+        }
+        // Each position has a label of its own, so the length of a game does not matter.
+        let taught = TAUGHT_PACE as f64 * core_minutes / self.relative_area();
+        let most_taught = self.teacher.rows as f64 / TEACHER_ROWS_PER_EFFORT;
+        own.max(taught.min(most_taught))
     }
 
     /// Fits these defaults to the budget and the board that the user has `asked` for.
@@ -219,7 +229,7 @@ impl Config {
         self.set_default_schedule("train.reuse", [(0, TAUGHT_REUSE), (rows, last.train.reuse)]);
         self.replay.window = TAUGHT_WINDOW;
         self.early.rows = 0;
-        self.mix.shift_rows = rows_for_the_same_work(self.mix.shift_rows, rows);
+        self.mix.shift_rows = self.mix.shift_rows.saturating_sub(TAUGHT_PACE.saturating_mul(rows));
     }
 
     /// Decides how long an untrained net plays on smaller boards than the user has `asked` for.
@@ -300,18 +310,27 @@ mod tests {
     }
 
     #[test]
-    fn a_taught_run_matures_and_reaches_its_board_in_fewer_rows() {
+    fn a_taught_run_matures_in_fewer_rows_and_begins_on_its_own_board() {
         let mut overrides = Overrides::default();
         let own = overrides.for_new_run(2, None).unwrap();
         overrides.set("teacher.model=builtin").unwrap();
         let taught = overrides.for_new_run(2, None).unwrap();
-        assert_eq!([own.mix.shift_rows, taught.mix.shift_rows], [960_000, 240_000]);
+        assert_eq!([own.mix.shift_rows, taught.mix.shift_rows], [960_000, 0]);
         assert_eq!([own, taught].map(|config| config.at(125_000).train.batch), [64, 256]);
 
         overrides.set("teacher.rows=20000").unwrap();
         let briefly_taught = overrides.for_new_run(2, None).unwrap();
-        assert_eq!(briefly_taught.mix.shift_rows, 930_000);
+        assert_eq!(briefly_taught.mix.shift_rows, 920_000);
         assert_eq!([469_999, 470_000].map(|rows| briefly_taught.at(rows).train.batch), [64, 256]);
+    }
+
+    #[test]
+    fn a_teacher_pays_for_a_larger_net() {
+        let net = |settings: &str| chosen(settings, 2).0;
+        assert_eq!(net("game.size=19"), "4x32+mish");
+        assert_eq!(net("game.size=19 teacher.model=builtin"), "4x48+mish");
+        assert_eq!(net("run.minutes=60 teacher.model=builtin"), "6x64+mish");
+        assert_eq!(net("run.minutes=60 teacher.model=builtin teacher.rows=20000"), "4x48+mish");
     }
 
     #[test]

@@ -8,8 +8,8 @@ use super::overrides::Overrides;
 use super::recipe::{
     EARLY_MAX_ROWS, EARLY_MIN_CORE_MINUTES, EARLY_MIN_GAME_SIDE, EARLY_ROWS_PER_CORE_MINUTE,
     EARLY_SIDE, IMPORTED_NET, MATURING, Maturing, OWN_NET, ROWS_PER_THREAD,
-    SHIFT_ROWS_PER_CORE_MINUTE, TAUGHT_PACE, TAUGHT_REUSE, TAUGHT_VISITS, TAUGHT_WINDOW, TIERS,
-    Tier,
+    SHIFT_ROWS_PER_CORE_MINUTE, TAUGHT_PACE, TAUGHT_REUSE, TAUGHT_VISITS, TAUGHT_WINDOW,
+    TEACHER_ROWS_PER_EFFORT, TIERS, Tier,
 };
 
 /// The default preset shows the sized settings as they would be on this many threads.
@@ -149,7 +149,10 @@ Under any budget, an untrained net gets these [schedules](training.md#schedules)
 
 A run with a [teacher](distilling.md) has its last net from the start, no `early.rows`, and a `replay.window` of {TAUGHT_WINDOW}. For the
 first half of `teacher.rows`, `selfplay.visits` is {TAUGHT_VISITS} and `train.reuse` is {TAUGHT_REUSE}. `train --teacher` has the same `train.reuse`.
-Each row of that first half counts as {TAUGHT_PACE} towards the rows in the table above, and towards the default of `mix.shift_rows`.
+Each row of that first half counts as {TAUGHT_PACE} towards the rows in the table above, and takes as many off the default of `mix.shift_rows`.
+
+Its [effort](#by-the-budget) is {TAUGHT_PACE} times its minutes times its threads, divided on larger boards by area / 81. That holds up to `teacher.rows` / {TEACHER_ROWS_PER_EFFORT},
+and where it is more than the effort without a teacher.
 "
     )
 }

@@ -229,13 +229,16 @@ settings! {
     /// A stronger net that labels the run's first games.
     pub struct TeacherSettings {
         /// The model whose opinions are the targets of the first games; empty for none.
-        ///
-        /// The run's own net still plays those games.
         pub model: String = setting(String::new()),
         /// The rows after which the run has only its own search to learn from.
         ///
         /// The teacher labels every game for half of them, and then ever fewer.
         pub rows: u64 = setting(4_000_000),
+        /// The share of the run's own games that the teacher plays, until it fades.
+        ///
+        /// It plays from its policy, and shows the positions of good play. The run's own net plays the others, which show
+        /// where its mistakes lead.
+        pub played_share: f64 = setting(0.5).within(0.0..=1.0),
     }
 }
 

@@ -36,8 +36,16 @@ pub(super) struct GameSet {
 struct Record {
     game: Game,
     outcome: Outcome,
-    /// The generation of the net that played its last move.
-    net: u32,
+    /// Who played both sides.
+    player: String,
+}
+
+impl Record {
+    /// The `game` of an `episode`. Unless a teacher played it, the `net` of this generation finished it.
+    fn new(game: Game, episode: &Episode, net: u32) -> Record {
+        let player = episode.teacher().map_or_else(|| player_name(net), String::from);
+        Record { game, outcome: episode.outcome(), player }
+    }
 }
 
 impl GameSet {
@@ -70,7 +78,7 @@ impl GameSet {
     /// Adds all that a job of this generation has `played` with a `net`.
     pub fn add_job(&mut self, played: SelfPlayOutput, net: u32) {
         for (game, episode) in played.records.into_iter().zip(&played.episodes) {
-            self.own_records.push(Record { game, outcome: episode.outcome(), net });
+            self.own_records.push(Record::new(game, episode, net));
         }
         self.rows += count_rows(&played.episodes);
         self.moves += played.moves;
@@ -88,7 +96,7 @@ impl GameSet {
         self.repeats += u64::from(is_repeat);
         self.evaluations += evaluations;
         if self.own_records.len() < self.most_records {
-            self.own_records.push(Record { game, outcome: episode.outcome(), net });
+            self.own_records.push(Record::new(game, &episode, net));
         }
         self.episodes.push(episode.renumbered(self.generation, self.single_games));
         self.single_games += 1;
@@ -124,7 +132,7 @@ impl GameSet {
         if self.own_records.is_empty() {
             return self.workers_records.clone();
         }
-        let write = |own: &Record| selfplay_record(&own.game, own.outcome, &player_name(own.net));
+        let write = |own: &Record| selfplay_record(&own.game, own.outcome, &own.player);
         self.own_records.iter().map(write).collect()
     }
 

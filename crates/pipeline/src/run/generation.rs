@@ -6,7 +6,7 @@ use kosumi_evaluator::{Arena, Contestant, ContestantError, Match, Score};
 use kosumi_net::Network;
 use kosumi_player::Abandon;
 use kosumi_runs::{Metrics, State, Work};
-use kosumi_selfplay::SelfPlayJob;
+use kosumi_selfplay::{PlayingTeacher, SelfPlayJob};
 
 use super::schedule::Schedule;
 use super::shared::Shared;
@@ -76,6 +76,12 @@ impl<'a> Generation<'a> {
         let mut job =
             self.config.job(self.number(), self.state.rows, self.seed(Phase::SelfPlay))?;
         job.positions = self.shared.positions.clone();
+        let settings = &self.config.teacher;
+        job.teacher = self.shared.teacher.as_ref().map(|teacher| PlayingTeacher {
+            name: teacher.name().into(),
+            network: teacher.network().clone(),
+            share: settings.played_share * settings.share_at(self.state.rows),
+        });
         Ok(job)
     }
 

@@ -31,6 +31,9 @@ impl PlayingNet {
 
     /// The error for an `overflow` in one of its games.
     pub fn blame(&self, overflow: Overflow, store: &Store) -> Error {
+        if let Some(teacher) = overflow.teacher.clone() {
+            return Error::file(teacher, overflow);
+        }
         match self.steps {
             Some(step) => TrainError::Diverged { step, what: "the new net's play".into() }.into(),
             None => Error::file(store.path(&NETS.name(self.generation)), overflow),

@@ -11,7 +11,8 @@ use crate::games::spread_evenly;
 /// The teacher has each thread label this many games between two looks at whether to stop.
 const GAMES_PER_THREAD: usize = 2;
 
-/// Has a `teacher` label its share of a `generation`'s `episodes`, from the `first` on.
+/// Has a `teacher` label its share of a `generation`'s `episodes`, from the `first` on. Those that it
+/// played have their labels already.
 pub(super) fn teach(
     teacher: &Teacher,
     generation: &Generation,
@@ -20,7 +21,8 @@ pub(super) fn teach(
 ) -> Result<(), Error> {
     let share = generation.config.teacher.share_at(generation.state.rows);
     let numbered = episodes.iter_mut().zip(generation.state.games..).skip(first);
-    let chosen = numbered.filter(|&(_, number)| spread_evenly(number) < share);
+    let unlabelled = numbered.filter(|(episode, _)| !episode.is_labelled());
+    let chosen = unlabelled.filter(|&(_, number)| spread_evenly(number) < share);
     let mut chosen: Vec<_> = chosen.map(|(episode, _)| episode).collect();
     let threads = generation.cores.count();
     for some in chosen.chunks_mut(GAMES_PER_THREAD * threads) {
