@@ -125,6 +125,14 @@ def test_a_game_outlives_a_reload_and_the_server(page, server):
     expect(page.locator(".offline")).to_be_hidden()
 
 
+def test_a_move_is_not_lost_if_the_server_is_back_just_after_it_failed(page, server):
+    page.goto(server.url)
+    wait_for_my_move(page, 0)
+    page.route("**/api/position", lambda route: route.abort(), times=1)
+    click(page, "E5")
+    wait_for_my_move(page, 2)
+
+
 def test_what_a_browser_has_stored_still_opens(page, server):
     page.goto(server.url + "#watch")
     page.evaluate("stored => Object.assign(localStorage, stored)", STORED)

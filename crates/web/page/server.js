@@ -29,6 +29,7 @@ class Server {
    * @param {string} route @param {object} request JSON, or a file. @param {AbortSignal} [signal] @returns {AsyncGenerator<any>}
    */
   async *replies(route, request, signal) {
+    let wasThere = false;
     for (;;) {
       try {
         for await (const reply of Server.lines(await this.post(route, request, signal))) {
@@ -40,8 +41,10 @@ class Server {
       } catch (error) {
         // This is how `fetch` reports a broken connection.
         if (!(error instanceof TypeError)) throw error;
-        // A server that is still there has broken off this very request, and would do so again.
-        if (await this.isThere()) throw new Refusal("The server broke off. If you opened a file, it may be past the limit of 8 MB.");
+        // A server that is there may only just have come back. If it breaks off twice, it will not take this request.
+        const isThere = await this.isThere();
+        if (isThere && wasThere) throw new Refusal("The server broke off. If you opened a file, it may be past the limit of 8 MB.");
+        wasThere = isThere;
         while (!(await this.isThere())) await pause(RETRY_PAUSE);
         signal?.throwIfAborted();
       }
