@@ -1,6 +1,7 @@
 //! A run as it goes: a panel on a terminal, and a plain line for each generation anywhere.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use kosumi_pipeline::{Event, Phase};
@@ -25,13 +26,20 @@ struct Panel {
     playing: Option<String>,
     /// The share of the plan that is done. A match reports less than the training beside it.
     done: f64,
-    seconds_left: Option<f64>,
+    countdown: Option<Countdown>,
     /// The run's time when the last generation ended.
     seconds: f64,
     /// The shape of that generation's net.
     net: Option<String>,
     figures: Vec<String>,
     rating: Option<String>,
+}
+
+/// The time that the plan had left at some moment. A match can last for minutes with no newer word.
+#[derive(Clone, Copy)]
+struct Countdown {
+    seconds: f64,
+    since: Instant,
 }
 
 impl Display {
@@ -70,7 +78,9 @@ impl Display {
                 // A plan that is not in minutes is taken to go on at its pace so far.
                 let has_pace = self.bar.position() > 0 && !self.bar.is_hidden();
                 let estimate = has_pace.then(|| self.bar.eta().as_secs_f64());
-                panel.seconds_left = seconds_left.or(estimate);
+                let since = Instant::now();
+                panel.countdown =
+                    seconds_left.or(estimate).map(|seconds| Countdown { seconds, since });
             }
             Event::Match { opponent, score, most } => {
                 let phase = panel.activity().split(',').next().unwrap_or("");
@@ -104,7 +114,9 @@ impl Panel {
     }
 
     fn time_left(&self) -> String {
-        self.seconds_left.map_or(String::new(), |left| format!("; {} left", clock_time(left)))
+        let Some(Countdown { seconds, since }) = self.countdown else { return String::new() };
+        let left = (seconds - since.elapsed().as_secs_f64()).max(0.0);
+        format!("; {} left", clock_time(left))
     }
 
     /// Takes in a finished generation, and returns the lines that tell of it.
@@ -170,4 +182,18 @@ fn gate_line(gate: &GateResult) -> String {
         _ => format!("scores {}", points_of_games(&gate.score)),
     };
     format!("gate: net {} {result} against net {} and {verdict}", gate.candidate, gate.incumbent)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn the_time_left_runs_down_during_a_match() {
+        let countdown = Countdown { seconds: 2.0, since: Instant::now() - Duration::from_secs(3) };
+        let panel = Panel { countdown: Some(countdown), ..Panel::default() };
+        assert_eq!(panel.time_left(), "; 0:00:00 left");
+    }
 }
