@@ -199,6 +199,9 @@ fn a_teachers_spread_of_the_score_survives_parquet_and_reaches_the_batch() {
     for row in episodes[3].rows_mut() {
         row.teach(&[1.0 / 17.0; 17], Label { score_spread: Some(6.5), ..label(4) });
     }
+    let stored =
+        concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fixtures/rows-v2-with-spread.parquet");
+    assert!(shard::read(std::fs::read(stored).unwrap()).unwrap() == episodes);
     let mut read = shard::read(shard::write(&episodes).unwrap()).unwrap();
     assert!(read == episodes);
     assert!(batch_of(read.remove(3)).score_spread.iter().all(|&spread| spread == 6.5));
