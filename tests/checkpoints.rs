@@ -63,6 +63,19 @@ fn a_net_judges_games_under_rules_that_it_never_trained_on() {
         let (error, is_warned) = score_error(rules);
         assert!(is_warned && (error - own).abs() < 0.01, "{rules}: {error} against {own}");
     }
+
+    let held_out_loss = |rules: &str| {
+        folder.put("game.sgf", format!("(;SZ[7]{rules}RE[B+5];B[dd];W[cd];B[ce];W[cc])"));
+        let train = "train learned --from net --validate game.sgf --out copy --steps 0";
+        folder.result(train)["held_out"]["losses"]["policy"].as_f64().unwrap()
+    };
+    let [own, other] = ["RU[Chinese]KM[7]", "RU[Japanese]KM[6.5]"].map(held_out_loss);
+    assert!((own - other).abs() < 1e-3, "{other} against {own}");
+
+    folder.put("problem.sgf", "(;SZ[5]RU[Chinese]AB[aa]AW[bb](;B[ba]C[RIGHT]))");
+    let done = folder.typed("test net problem.sgf").output().unwrap();
+    assert!(String::from_utf8_lossy(&done.stdout).contains("solved"));
+    assert!(String::from_utf8_lossy(&done.stderr).contains("was not trained on 5x5"));
 }
 
 /// Black takes three stones at F6, and must not play at A1.

@@ -53,7 +53,7 @@ fn a_teacher_labels_a_runs_first_games_and_fades_out() {
         let rows =
             std::fs::read(folder.path(&format!("run/rows/{generation:06}.parquet"))).unwrap();
         let games = kosumi_replay::shard::read(rows).unwrap();
-        games.iter().filter(|game| game.teacher().is_some()).count() as f64 / games.len() as f64
+        games.iter().filter(|game| game.is_labelled()).count() as f64 / games.len() as f64
     };
     let [first, third, last] = [1, 3, 5].map(taught_share);
     assert!(first == 1.0 && (0.1..0.9).contains(&third) && last == 0.0, "{first}, {third}, {last}");
@@ -120,4 +120,42 @@ fn a_run_that_has_outgrown_its_teacher_knows_it_by_its_weights() {
         2,
         &["would label nothing"],
     );
+}
+
+#[test]
+fn a_runs_rows_name_what_its_net_has_learned_from() {
+    let folder = Folder::new();
+    folder.result("export random:2x16 --out foreign.bin.gz");
+    let starts = [
+        ("imported", format!("--from {}", folder.path("foreign.bin.gz"))),
+        ("outgrown", "--teacher builtin --set teacher.rows=500".into()),
+    ];
+    for (name, flags) in starts {
+        let sources = folder.run(name, &format!("--generations 4 {flags}"))["teachers"].clone();
+        assert_eq!(sources.as_array().unwrap().len(), 1, "{sources}");
+        let data = format!("{name}/rows/000004.parquet");
+        let trained = folder.result(&format!("train {data} --out s --steps 1 {SMALL_TRAINING}"));
+        let file = folder.path(trained["file"].as_str().unwrap());
+        assert_eq!(Value::from(teachers(&file.into())), sources);
+    }
+}
+
+#[test]
+fn a_teacher_on_a_board_that_is_new_to_it_gets_one_warning() {
+    let folder = Folder::new();
+    folder.put("game.sgf", "(;SZ[4]RU[Chinese]RE[B+5];B[bb];W[cc];B[bc])");
+    let stages = ["rows game.sgf --out rows", "train game.sgf --out net --steps 1"];
+    let mut messages = stages
+        .map(|stage| {
+            let done = folder.typed(&format!("{stage} --teacher builtin:9x9")).output().unwrap();
+            String::from_utf8(done.stderr).unwrap()
+        })
+        .to_vec();
+    let flags = "--generations 1 --size 4 --teacher builtin:9x9 --set teacher.played_share=1";
+    messages.push(folder.messages("run", flags));
+    for message in messages {
+        let is_warning =
+            |line: &&str| line.contains("the teacher") && line.contains("on 4x4 boards");
+        assert_eq!(message.lines().filter(is_warning).count(), 1, "{message}");
+    }
 }

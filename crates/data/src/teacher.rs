@@ -1,10 +1,11 @@
 //! A net whose opinions take the place of a game's own targets.
 
 use std::borrow::BorrowMut;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
-use kosumi_net::Network;
+use kosumi_net::{Network, Provenance};
 use kosumi_replay::{Episode, Label};
+use kosumi_rules::{Rules, Size};
 use kosumi_runs::FileError;
 
 use crate::judge::Judge;
@@ -14,12 +15,22 @@ use crate::judge::Judge;
 pub struct Teacher {
     name: Arc<str>,
     judge: Judge,
+    /// What it was trained on, and what it has been warned of.
+    known: Arc<Mutex<Provenance>>,
 }
 
 impl Teacher {
-    /// A teacher of this `name`.
-    pub fn new(name: &str, judge: Judge) -> Teacher {
-        Teacher { name: name.into(), judge }
+    /// A teacher of this `name`, whose net was `trained_on` some boards and rules.
+    pub fn new(name: &str, trained_on: Provenance, judge: Judge) -> Teacher {
+        Teacher { name: name.into(), judge, known: Arc::new(Mutex::new(trained_on)) }
+    }
+
+    /// Gives `notice`, once for each, of a `size` or `rules` that its net was not trained on.
+    pub fn warn_if_unfamiliar(&self, size: Size, rules: Rules, notice: &dyn Fn(&str)) {
+        let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        for warning in known.unfamiliar_warnings(size, rules) {
+            notice(&format!("the teacher {}: {warning}", self.name));
+        }
     }
 
     /// The name by which its students remember it.
@@ -33,10 +44,17 @@ impl Teacher {
     }
 
     /// Gives every row of the `episodes` the teacher's policy, value, score and ownership. This
-    /// fails if its net overflows.
-    pub fn teach(&self, episodes: &mut [impl BorrowMut<Episode>]) -> Result<(), FileError> {
+    /// gives `notice` of games that are new to its net, and fails if that net overflows.
+    pub fn teach(
+        &self,
+        episodes: &mut [impl BorrowMut<Episode>],
+        notice: &dyn Fn(&str),
+    ) -> Result<(), FileError> {
         let samples: Vec<_> =
             episodes.iter().flat_map(|episode| episode.borrow().samples()).collect();
+        for sample in &samples {
+            self.warn_if_unfamiliar(sample.size(), sample.rules(), notice);
+        }
         let mut opinions = self.judge.opinions(&samples).into_iter();
         for episode in episodes.iter_mut().map(BorrowMut::borrow_mut) {
             episode.credit(self.name.clone());

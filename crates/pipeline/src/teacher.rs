@@ -19,7 +19,8 @@ pub(crate) fn load_teacher(name: &str, visits: u32, context: &Context) -> Result
     let file = Path::new(name).file_name().map_or(name.into(), |file| file.to_string_lossy());
     let known_as = model.trained_on().name.unwrap_or(file.into());
     let credit = format!("{known_as} {}", mark_of(&model));
-    Ok(Teacher::new(&credit, Judge::new(model.network(context.device()), visits)))
+    let trained_on = model.trained_on();
+    Ok(Teacher::new(&credit, trained_on, Judge::new(model.network(context.device()), visits)))
 }
 
 /// Whether this `model` is among the teachers of a `student`, under any name.

@@ -150,6 +150,11 @@ impl Trainer {
         &self.model.architecture
     }
 
+    /// What its network has been trained on.
+    pub fn provenance(&self) -> &Provenance {
+        &self.provenance
+    }
+
     /// The number of steps that it has taken.
     pub fn steps(&self) -> u64 {
         self.steps
@@ -195,7 +200,7 @@ impl Trainer {
             }
         }
         for teacher in window.teachers() {
-            if !provenance.teachers.iter().any(|known| known == teacher) {
+            if !provenance.name.iter().chain(&provenance.teachers).any(|known| known == teacher) {
                 provenance.teachers.push(teacher.into());
             }
         }
@@ -301,7 +306,15 @@ impl Trainer {
             Passes::new(&self.model, self.fast.as_ref(), parameters, &self.settings, samples.len());
         let run = if differentiate { Passes::differentiate } else { Passes::measure };
         let tasks = chunks.into_par_iter().with_min_len(self.min_task_len());
-        tasks.map(|samples| run(&passes, &TrainingBatch::new(samples))).collect()
+        let batch_of = |samples: &[Sample]| {
+            let mut batch = TrainingBatch::new(samples);
+            // A net is measured as it plays, which is under the nearest rules that it knows.
+            if !differentiate {
+                batch.inputs = batch.inputs.familiar_to(&self.provenance).into_owned();
+            }
+            batch
+        };
+        tasks.map(|samples| run(&passes, &batch_of(samples))).collect()
     }
 }
 

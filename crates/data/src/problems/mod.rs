@@ -9,7 +9,7 @@ use std::path::Path;
 use kosumi_archive::has_suffix;
 use kosumi_net::evaluate;
 use kosumi_player::{MoveSet, Request, Restriction};
-use kosumi_rules::{Color, Game, Move, Size, Symmetry};
+use kosumi_rules::{Color, Game, Move, Rules, Size, Symmetry};
 use kosumi_runs::{FileError, ProblemScore};
 use rayon::prelude::*;
 
@@ -132,6 +132,11 @@ impl Problem {
     /// The size of its board.
     pub fn size(&self) -> Size {
         self.game.size()
+    }
+
+    /// The rules under which it is solved.
+    pub fn rules(&self) -> Rules {
+        self.game.rules()
     }
 
     /// A `mv` as GTP writes it on the problem's board.

@@ -131,7 +131,7 @@ impl Overrides {
             defaults.gate.every = (f64::from(defaults.gate.every) * asked.relative_area()) as u32;
         }
         let is_taught = !asked.teacher.model.is_empty();
-        let taught_rows = if is_taught { asked.teacher.rows / 2 } else { 0 };
+        let taught_rows = asked.taught_rows();
         if is_untrained {
             defaults.begin_young(taught_rows);
         }
@@ -146,9 +146,33 @@ impl Overrides {
         }
         Ok(config)
     }
+
+    /// The `saved` settings of a run, with every change. The defaults that last for as long as its
+    /// teacher labels every game follow a change of that time.
+    pub(crate) fn for_saved_run(&self, saved: &Config) -> Result<Config, Error> {
+        let before = saved.taught_rows().max(1);
+        let now = self.apply(saved)?.taught_rows().max(1);
+        let ends_with_teacher = |key| now != before && saved.schedules.counts(key).eq([before]);
+        let [first, last] = [0, before].map(|rows| saved.at(rows));
+        let mut defaults = saved.clone();
+        if ends_with_teacher("selfplay.visits") && first.selfplay.visits == TAUGHT_VISITS {
+            let steps = [(0, TAUGHT_VISITS), (now, last.selfplay.visits)];
+            defaults.set_default_schedule("selfplay.visits", steps);
+        }
+        if ends_with_teacher("train.reuse") && first.train.reuse == TAUGHT_REUSE {
+            let steps = [(0, TAUGHT_REUSE), (now, last.train.reuse)];
+            defaults.set_default_schedule("train.reuse", steps);
+        }
+        self.apply(&defaults)
+    }
 }
 
 impl Config {
+    /// The rows for which a teacher labels every game.
+    fn taught_rows(&self) -> u64 {
+        if self.teacher.model.is_empty() { 0 } else { self.teacher.rows / 2 }
+    }
+
     /// The defaults for training these `weights` further.
     pub(crate) fn continuing(weights: &Weights) -> Config {
         let provenance = &weights.provenance;
@@ -322,6 +346,30 @@ mod tests {
         let briefly_taught = overrides.for_new_run(2, None).unwrap();
         assert_eq!(briefly_taught.mix.shift_rows, 920_000);
         assert_eq!([469_999, 470_000].map(|rows| briefly_taught.at(rows).train.batch), [64, 256]);
+    }
+
+    #[test]
+    fn a_saved_runs_taught_defaults_end_when_its_teacher_does() {
+        let changes = |settings: &str| {
+            let mut overrides = Overrides::default();
+            settings.split(' ').for_each(|setting| overrides.set(setting).unwrap());
+            overrides
+        };
+        let after = |first: &str, later: &str, rows: u64| {
+            let saved = changes(first).for_new_run(2, None).unwrap();
+            let config = changes(later).for_saved_run(&saved).unwrap().at(rows);
+            (config.selfplay.visits, config.train.reuse)
+        };
+        let taught = "teacher.model=builtin";
+        assert_eq!(after(taught, "teacher.rows=1000", 499), (4, 8.0));
+        assert_eq!(after(taught, "teacher.rows=1000", 500), (16, 3.0));
+        assert_eq!(after(taught, "teacher.rows=9000000", 4_000_000), (4, 8.0));
+        assert_eq!(after(taught, "teacher.model=\"\"", 500), (16, 3.0));
+        assert_eq!(after(taught, "teacher.rows=1000 selfplay.visits=9", 500), (9, 3.0));
+        assert_eq!(
+            after("teacher.model=builtin train.reuse=5", "teacher.rows=1000", 500),
+            (16, 5.0)
+        );
     }
 
     #[test]

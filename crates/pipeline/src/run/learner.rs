@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use kosumi_net::{Weights, WeightsError};
+use kosumi_net::{Provenance, Weights, WeightsError};
 use kosumi_replay::Episode;
 use kosumi_runs::layout::{CHECKPOINTS, LARGER};
 use kosumi_runs::{Archive, Challenge, Files, Growth, Losses, Metrics, State};
@@ -271,6 +271,11 @@ impl Learner {
     /// The net as it stands.
     pub fn weights(&self) -> Result<Weights, Error> {
         Ok(self.trainer.weights()?)
+    }
+
+    /// What the net has been trained on.
+    pub fn provenance(&self) -> &Provenance {
+        self.trainer.provenance()
     }
 
     /// The steps that the net has been trained for.

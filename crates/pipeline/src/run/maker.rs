@@ -156,6 +156,7 @@ fn train_in_rounds(
         if let Some(teacher) = &publisher.shared.teacher {
             teaching::teach(teacher, generation, &mut games.episodes, earlier_games)?;
         }
+        teaching::pass_on_credit(learner.provenance(), &mut games.episodes[earlier_games..]);
         generation.has_all_games = round.has_all_games;
         generation.played = games.totals();
         metrics.selfplay_seconds = generation.now() - began;

@@ -148,6 +148,11 @@ impl<'a> Run<'a> {
             positions = config.load_positions(&|text| context.notice(text))?;
             problems = context.observe(|observer| config.load_problems(observer))?;
             teacher = config.load_teacher(state.rows, context)?;
+            if let Some(teacher) = &teacher {
+                for (size, rules) in config.kinds_of_game() {
+                    teacher.warn_if_unfamiliar(size, rules, &|text| context.notice(text));
+                }
+            }
             learner.refill_window(&store, &mut archive, &state, &config, context)?;
             anchors = Anchors::load(&config, context);
             let seed = config.run.seed.unwrap_or(0);

@@ -104,7 +104,7 @@ pub(super) fn reconfigure(
     overrides: &Overrides,
     state: &mut State,
 ) -> Result<Config, Error> {
-    let mut config = overrides.apply(saved)?;
+    let mut config = overrides.for_saved_run(saved)?;
     // The run may later be resumed from another working directory.
     for folder in [&mut config.positions.folder, &mut config.problems.folder] {
         *folder = absolute(folder).map_or(folder.clone(), PathBuf::from);

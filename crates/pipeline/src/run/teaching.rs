@@ -1,6 +1,9 @@
 //! A teacher that labels a run's own games, and then leaves the run to itself.
 
+use std::sync::Arc;
+
 use kosumi_data::Teacher;
+use kosumi_net::Provenance;
 use kosumi_replay::Episode;
 
 use super::generation::Generation;
@@ -25,12 +28,25 @@ pub(super) fn teach(
     let chosen = unlabelled.filter(|&(_, number)| spread_evenly(number) < share);
     let mut chosen: Vec<_> = chosen.map(|(episode, _)| episode).collect();
     let threads = generation.cores.count();
+    let notice = |text: &str| generation.context.notice(text);
     for some in chosen.chunks_mut(GAMES_PER_THREAD * threads) {
         // Games that are left keep the targets of their own search.
         if generation.is_cancelled() || generation.is_out_of_time() {
             break;
         }
-        generation.cores.run(Task::Teaching, threads, |_| teacher.teach(some))?;
+        generation.cores.run(Task::Teaching, threads, |_| teacher.teach(some, &notice))?;
     }
     Ok(())
+}
+
+/// Credits the `episodes` that name no teacher to the outside sources of their `player`, so that a net
+/// which learns from them does not pass for self-taught.
+pub(super) fn pass_on_credit(player: &Provenance, episodes: &mut [Episode]) {
+    if player.is_self_taught() {
+        return;
+    }
+    let sources: Arc<str> = player.outside_sources().join("; ").into();
+    for episode in episodes.iter_mut().filter(|episode| episode.teacher().is_none()) {
+        episode.credit(sources.clone());
+    }
 }

@@ -105,8 +105,10 @@ impl Exam {
         for name in names {
             let model = Model::load(&name, self.seed)?;
             let mut experience = model.experience();
-            for sample in &samples {
-                for warning in experience.warnings(sample.size(), sample.rules()) {
+            let of_samples = samples.iter().map(|sample| (sample.size(), sample.rules()));
+            let of_problems = problems.iter().map(|problem| (problem.size(), problem.rules()));
+            for (size, rules) in of_samples.chain(of_problems) {
+                for warning in experience.warnings(size, rules) {
                     context.notice(&format!("{name}: {warning}"));
                 }
             }

@@ -172,7 +172,7 @@ impl Writer<'_> {
         let at_once = TAUGHT_AT_ONCE.div_ceil(self.visits);
         let groups = in_groups(std::mem::take(episodes), at_once, |game| game.rows() as u64);
         for mut group in groups.into_iter().take_while(|_| !self.context.is_cancelled()) {
-            teacher.teach(&mut group)?;
+            teacher.teach(&mut group, &|text| self.context.notice(text))?;
             rows += count_rows(&group);
             self.context.emit(Event::Rows { rows, done: share_done(rows) });
             episodes.append(&mut group);

@@ -27,6 +27,8 @@ pub(super) struct Intake<'a> {
     pub teacher: Option<&'a Teacher>,
     /// The places of games that are tested on, and so must not be learned.
     pub excluded: &'a HashSet<u64>,
+    /// Hears the teacher's warnings.
+    pub notice: &'a (dyn Fn(&str) + Sync),
 }
 
 impl Intake<'_> {
@@ -49,7 +51,7 @@ impl Intake<'_> {
     pub fn episodes(&self, entries: Vec<Entry>) -> Result<Vec<Episode>, Error> {
         let mut episodes: Vec<_> = entries.into_par_iter().map(Entry::into_episode).collect();
         if let Some(teacher) = self.teacher {
-            teacher.teach(&mut episodes)?;
+            teacher.teach(&mut episodes, self.notice)?;
         }
         Ok(episodes)
     }
@@ -229,6 +231,7 @@ mod tests {
             filter: &Filter::default(),
             teacher: None,
             excluded: &HashSet::new(),
+            notice: &|_| {},
         };
         let open = || Feed::open(&[folder.path().into()], &intake, &Context::default()).unwrap();
         let (mut feed, unseen) = open();

@@ -119,7 +119,9 @@ impl Training {
 
         let nothing = HashSet::new();
         let (settings, teacher) = (config.replay, teacher.as_ref());
-        let mut intake = Intake { settings, filter: &self.filter, teacher, excluded: &nothing };
+        let notice = &|text: &str| context.notice(text);
+        let mut intake =
+            Intake { settings, filter: &self.filter, teacher, excluded: &nothing, notice };
         let validation = self.validation_games(&intake, context)?;
         let excluded = validation.iter().map(Entry::place).collect();
         if !validation.is_empty() {
