@@ -49,7 +49,7 @@ pub(super) fn grow_in_place(
 fn due_nets(config: &Config, rows: u64, own: &Architecture) -> Vec<Architecture> {
     let due = config.grow.nets.iter().filter(|(_, from)| **from <= rows);
     let nets = due.filter_map(|(size, _)| size.parse::<Architecture>().ok());
-    nets.filter(|net| net.parameters() > own.parameters()).collect()
+    nets.filter(|net| is_larger(&as_successor(net.clone(), own), own)).collect()
 }
 
 /// Whether a `larger` net that is in training is still one of those that are due.
@@ -142,4 +142,22 @@ fn search_seconds(networks: &[Arc<dyn Network>; 2], terms: &MatchTerms) -> [f64;
         }
     }
     fastest
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_net_that_has_taken_over_is_no_longer_due_with_or_without_error_heads() {
+        let mut config = Config::default();
+        config.grow.nets.extend([("6x64".to_owned(), 0), ("8x96".to_owned(), 0)]);
+        let with_errors: Architecture = "6x64".parse().unwrap();
+        let mut without_errors = with_errors.clone();
+        without_errors.value.errors = None;
+        for own in [with_errors, without_errors] {
+            let due: Vec<_> = due_nets(&config, 0, &own).iter().map(ToString::to_string).collect();
+            assert_eq!(due, ["8x96"]);
+        }
+    }
 }
