@@ -181,7 +181,7 @@ impl Episode {
     fn identity(&self) -> impl Hash + PartialEq {
         let margin = self.outcome.margin(Color::White).map(f32::to_bits);
         let result = (self.outcome.winner().map(Color::letter), margin);
-        let setup = (self.size.width(), self.rules, self.komi.points().to_bits());
+        let setup = (self.size, self.rules, self.komi.points().to_bits());
         (
             self.id,
             self.generation,
@@ -264,4 +264,21 @@ fn final_ownership(game: &Game, outcome: Outcome) -> Box<[i8]> {
         }
     }
     ownership.into()
+}
+
+#[cfg(test)]
+mod tests {
+    use kosumi_rules::Setup;
+
+    use super::*;
+
+    #[test]
+    fn records_on_boards_of_one_width_and_two_heights_are_different_games() {
+        let [square, tall] = [9, 13].map(|height| {
+            let game = Game::new(Setup::new(Size::new(9, height).unwrap(), Rules::JAPANESE));
+            Episode::recorded(1, &game, None, Vec::new())
+        });
+        assert!(!square.is_same_game(&tall));
+        assert_ne!(square.key(), tall.key());
+    }
 }
