@@ -81,7 +81,13 @@ impl Collection {
             observer,
         };
         for file in &files {
-            if sources::for_each_member(file, |member| intake.add(file, member))?.is_break() {
+            let flow = sources::for_each_member(file, |member| intake.add(file, member));
+            // A run that is at work removes shards and old rows from its folder at any time.
+            let is_removed =
+                flow.is_err() && !places.contains(file) && !Store::at(file).contains("")?;
+            if is_removed {
+                observer.left_out(format_args!("{}: it has just been removed", file.display()));
+            } else if flow?.is_break() {
                 break;
             }
         }
@@ -244,5 +250,36 @@ impl Entry {
             Entry::Played(episode) => episode,
             Entry::Recorded(example) => example.episode(),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::RefCell;
+
+    use super::*;
+
+    #[test]
+    fn rows_that_leave_a_folder_while_it_is_read_cost_only_themselves() {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("a.sgf"), "(;SZ[9]RE[B+R];B[ee];W[cc])").unwrap();
+        let rows = folder.path().join("b.parquet");
+        std::fs::write(&rows, "").unwrap();
+        let places = [folder.path().to_owned()];
+        let damaged = Collection::read(&places, &Filter::default(), 10, Observer::NOBODY);
+        assert!(damaged.is_err(), "damaged rows that stay are still refused");
+
+        let said = RefCell::new(String::new());
+        let remove_rows = || {
+            _ = std::fs::remove_file(&rows);
+            false
+        };
+        let observer = Observer {
+            notice: &|text| said.borrow_mut().push_str(text),
+            is_cancelled: &remove_rows,
+        };
+        let mut collection = Collection::read(&places, &Filter::default(), 10, observer).unwrap();
+        assert_eq!(collection.part(0).unwrap().counts.games, 1);
+        assert!(said.borrow().contains("b.parquet: it has just been removed"), "{said:?}");
     }
 }
