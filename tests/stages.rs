@@ -78,6 +78,17 @@ fn killed_training_goes_on_to_the_very_net_of_one_that_was_left_alone() {
 }
 
 #[test]
+fn a_budget_below_the_steps_of_a_stopped_training_says_that_it_begins_afresh() {
+    let folder = Folder::new();
+    result(selfplay(&folder, "o", "--size 5 --visits 2 --games 40"));
+    let endless = train(&folder, "o", "killed", "--steps 100000000");
+    kill_once_there_is(&folder, "killed/training.json", endless);
+    let shorter = train(&folder, "o", "killed", "--steps 0").output().unwrap();
+    let said = String::from_utf8_lossy(&shorter.stderr);
+    assert!(said.contains("so a new net begins beside it"), "{said}");
+}
+
+#[test]
 fn the_held_out_test_is_on_the_same_rows_whatever_the_seed_and_the_steps() {
     let folder = Folder::new();
     result(selfplay(&folder, "o", "--size 5 --visits 2 --games 80"));

@@ -246,11 +246,17 @@ impl Session<'_> {
         let mut manifest = TrainingManifest::new(store, training.recipe(), seed, first_losses)?;
         if let Some(earlier) = training.unfinished_in(store)?
             && let Some(restored) = earlier.restore(store, config.train)?
-            && !plan.is_exceeded_by(restored.steps())
         {
-            context.emit(Event::Resumed(restored.steps()));
-            manifest = earlier;
-            trainer = context.device().place(restored);
+            let steps = restored.steps();
+            if plan.is_exceeded_by(steps) {
+                context.notice(&format!(
+                    "the stopped training has {steps} steps, which is more than this budget, so a new net begins beside it"
+                ));
+            } else {
+                context.emit(Event::Resumed(steps));
+                manifest = earlier;
+                trainer = context.device().place(restored);
+            }
         }
         let resumed_steps = trainer.steps();
         let mut watch = Watch::new(store, manifest.net, resumed_steps, config, held_out)?;
