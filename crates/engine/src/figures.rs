@@ -50,7 +50,7 @@ fn outlook(
     let utility = if opponent { -utility } else { utility };
     [
         ("utility", Real(utility)),
-        ("winrate", Real(((1.0 + value.expected_result()) / 2.0).clamp(0.0, 1.0))),
+        ("winrate", Real(value.win_rate())),
         ("scoreMean", Real(value.lead)),
         ("scoreStdev", Real(forecast.spread)),
         ("scoreLead", Real(value.lead)),

@@ -35,6 +35,11 @@ impl Value {
     pub fn expected_result(self) -> f32 {
         self.win - self.loss
     }
+
+    /// The chance of winning, from 0 to 1. A game with no result counts as half a win.
+    pub fn win_rate(self) -> f32 {
+        ((1.0 + self.expected_result()) / 2.0).clamp(0.0, 1.0)
+    }
 }
 
 impl Neg for Value {

@@ -79,8 +79,7 @@ fn move_fields(
     fields.set_item("move", size.move_name(mv))?;
     fields.set_item("action", size.move_index(mv))?;
     fields.set_item("visits", visits)?;
-    // A game with no result counts as half a win.
-    fields.set_item("win_rate", (1.0 + value.expected_result()) / 2.0)?;
+    fields.set_item("win_rate", value.win_rate())?;
     fields.set_item("lead", value.lead)?;
     Ok(fields)
 }

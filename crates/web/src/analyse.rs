@@ -3,7 +3,6 @@
 use std::time::{Duration, Instant};
 
 use kosumi_engine::{EngineOptions, Reviewer};
-use kosumi_net::Value as Chances;
 use kosumi_player::{Analysis, Candidate, Limit};
 use kosumi_rules::{Color, Game};
 use serde::Deserialize;
@@ -75,22 +74,18 @@ fn describe(analysis: &Analysis, game: &Game) -> Value {
         json!({
             "name": size.move_name(candidate.mv), "point": size.move_index(candidate.mv),
             "visits": candidate.visits, "prior": candidate.prior, "line": Vec::from_iter(line),
-            "win": win_rate(candidate.value), "lead": candidate.value.lead,
+            "win": candidate.value.win_rate(), "lead": candidate.value.lead,
             "loss": (best.lead - candidate.value.lead).max(0.0),
         })
     };
     json!({
         "visits": analysis.visits,
-        "black_win_rate": win_rate(for_black),
+        "black_win_rate": for_black.win_rate(),
         "black_lead": for_black.lead,
         "owners": Vec::from_iter(analysis.forecast.ownership.iter().map(owner)),
         "policy": policy,
         "moves": Vec::from_iter(candidates.take(MOVES_SHOWN).map(candidate)),
     })
-}
-
-fn win_rate(chances: Chances) -> f32 {
-    (1.0 + chances.expected_result()) / 2.0
 }
 
 fn hundredths(number: f32) -> f64 {

@@ -134,7 +134,7 @@ impl Reading {
         let mut line = chosen.map_or(vec![mv], |chosen| chosen.line.clone());
         line.truncate(LINE_MOVES);
         let outlook = Outlook {
-            black_win_rate: rounded(f64::from(1.0 + for_black.expected_result()) / 2.0, 3),
+            black_win_rate: rounded(for_black.win_rate().into(), 3),
             black_lead: rounded(for_black.lead.into(), 2),
         };
         Reading { outlook, line }
