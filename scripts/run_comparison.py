@@ -14,7 +14,7 @@ from pathlib import Path
 
 from programs import KOSUMI
 
-# A short run with these does the work of a default run of a quarter of an hour, after its first games on 7x7.
+# A short run with these works on 9x9 from its first game, with the net that a default run of half an hour grows into.
 SETTINGS = ["--set", "net.size=4x48", "--set", "early.rows=0"]
 LONG_MINUTES = 15
 CORES = [2, 4, 8, 16]

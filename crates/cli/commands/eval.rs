@@ -53,7 +53,7 @@ pub struct Eval {
     /// Each player meets only the next N [default: all, and 3 among the nets of DIR@all]
     #[arg(long, value_name = "N", value_parser = count)]
     span: Option<u32>,
-    /// Networks resign after three moves in a row with a chance under 2%
+    /// Networks resign hopeless games, as the engine does
     #[arg(long)]
     resign: bool,
     /// Random moves that each pair of games begins with [default: 4, and fewer on small boards]

@@ -45,7 +45,7 @@ pub struct Sweep {
     /// Visits for each move of those games
     #[arg(long, value_name = "N", default_value = "16", value_parser = count)]
     visits: u32,
-    /// Networks resign those games after three moves in a row with a chance under 2%
+    /// Networks resign those games when they are hopeless, as the engine does
     #[arg(long)]
     resign: bool,
     /// A MODEL, or a program, that every run also plays

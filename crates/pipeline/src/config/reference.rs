@@ -31,8 +31,8 @@ kosumi run 9x9 mine.toml --rules japanese --set net.size=6x64+mish
 ```
 
 Presets and files apply in order, then flags such as `--rules`, then each `--set KEY=VALUE`. A budget flag such as
-`--minutes` replaces the whole budget, and the flags for positions also have the last word. A run writes all its
-settings into its `config.toml`, which serves as a preset for repeating it.
+`--minutes` replaces the whole budget, and `--teacher`, `--problems` and the flags for positions also have the last word.
+A run writes all its settings into its `config.toml`, which serves as a preset for repeating it.
 
 - **A file** is TOML of up to 1 MiB, in UTF-8, or in UTF-16 with a byte-order mark. The key `train.batch` is `batch`
   under `[train]`.
