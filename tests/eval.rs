@@ -169,6 +169,14 @@ fn each_player_can_have_its_own_search() {
 }
 
 #[test]
+fn a_careless_level_loses_to_a_careful_one_with_the_same_search() {
+    let mut command = typed("eval builtin,level=5 builtin,level=1 --size 7 --games 20 --seed 1");
+    let result: serde_json::Value =
+        serde_json::from_slice(&command.arg("--json").output().unwrap().stdout).unwrap();
+    assert!(result["wins"].as_u64() >= Some(17), "{result}");
+}
+
+#[test]
 fn every_net_of_a_run_meets_the_next_three_and_any_outsider() {
     let folder = Folder::new();
     folder.run("run", "--generations 5");

@@ -33,9 +33,10 @@ pub struct FailedGate;
 
 #[derive(Args)]
 pub struct Eval {
-    /// A MODEL, which may have its own limits, as in "net.bin.gz,visits=50" or ",seconds=0.5"; every
-    /// net of a run, as DIR@all; a program, as in "gtp:gnugo --mode gtp"; random; a rung, as in
-    /// ladder:7; or ladder, which rates the others against the rungs nearest to them
+    /// A MODEL, which may have its own limits, as in "net.bin.gz,visits=50" or ",seconds=0.5", or a
+    /// level of play, as in "builtin,level=3"; every net of a run, as DIR@all; a program, as in
+    /// "gtp:gnugo --mode gtp"; random; a rung, as in ladder:7; or ladder, which rates the others
+    /// against the rungs nearest to them
     #[arg(value_name = "PLAYER", required = true)]
     players: Vec<String>,
     /// Games between each two players, or of each on the ladder [default: 100, or at most 20000 with --sprt]
@@ -93,9 +94,9 @@ impl Eval {
         let tournament = Tournament {
             players: players(&self.players)?,
             options: PlayerOptions {
-                limit: self.thinking.limit(),
                 resign: self.resign,
                 timeout: self.timeout,
+                ..PlayerOptions::new(self.thinking.limit())
             },
             arena,
             span: self.span.map(|span| span as usize),

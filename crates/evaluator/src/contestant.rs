@@ -22,7 +22,7 @@ pub struct Contestant {
 
 #[derive(Clone)]
 enum Kind {
-    Network { network: Arc<dyn Network>, limit: Limit, resigns: bool },
+    Network { network: Arc<dyn Network>, limit: Limit, style: Style },
     Random,
     Rung(Strategy),
     Program { words: Vec<String>, patience: Duration },
@@ -39,13 +39,22 @@ pub struct ContestantError {
 impl Contestant {
     /// A network that searches each move up to `limit`, and never resigns.
     pub fn network(name: impl Into<String>, network: Arc<dyn Network>, limit: Limit) -> Contestant {
-        Contestant { name: name.into(), kind: Kind::Network { network, limit, resigns: false } }
+        let style = Style::default();
+        Contestant { name: name.into(), kind: Kind::Network { network, limit, style } }
     }
 
     /// The same contestant, except that a network resigns as an engine does, by [`Resigning::DEFAULT`].
     pub fn resigning(mut self) -> Contestant {
-        if let Kind::Network { resigns, .. } = &mut self.kind {
-            *resigns = true;
+        if let Kind::Network { style, .. } = &mut self.kind {
+            style.resigning = Some(Resigning::DEFAULT);
+        }
+        self
+    }
+
+    /// The same contestant, except that a network plays weakly, at this [`Style::temperature`].
+    pub fn careless(mut self, temperature: f32) -> Contestant {
+        if let Kind::Network { style, .. } = &mut self.kind {
+            style.temperature = Some(temperature);
         }
         self
     }
@@ -135,12 +144,10 @@ impl Contestant {
 
     fn agent(&self, seed: u64, abandon: Abandon) -> Result<Box<dyn Agent>, AgentError> {
         Ok(match &self.kind {
-            Kind::Network { network, limit, resigns } => {
+            Kind::Network { network, limit, style } => {
                 let options = PlayerOptions::new(1, seed).with_cache_for(*limit);
                 let player = Player::new(&**network, options);
-                let resigning = resigns.then_some(Resigning::DEFAULT);
-                let style = Style { resigning, ..Style::default() };
-                Box::new(NetAgent::new(player, *limit, style, seed))
+                Box::new(NetAgent::new(player, *limit, *style, seed))
             }
             Kind::Random => Box::new(RandomAgent::new(seed)),
             Kind::Rung(strategy) => Box::new(RungPlayer::new(*strategy, seed)),

@@ -16,6 +16,8 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
 pub struct PlayerOptions {
     /// A network's search for each move.
     pub limit: Limit,
+    /// The temperature at which a network draws its moves from the policy, if it is to play weakly.
+    pub temperature: Option<f32>,
     /// Whether networks resign.
     pub resign: bool,
     /// How long a program may take over one command.
@@ -25,7 +27,7 @@ pub struct PlayerOptions {
 impl PlayerOptions {
     /// Networks search up to this `limit` and never resign, and programs get two minutes.
     pub fn new(limit: Limit) -> PlayerOptions {
-        PlayerOptions { limit, resign: false, timeout: DEFAULT_TIMEOUT }
+        PlayerOptions { limit, temperature: None, resign: false, timeout: DEFAULT_TIMEOUT }
     }
 }
 
@@ -58,6 +60,10 @@ impl Entrant {
         }
         let experience = model.experience();
         let mut contestant = Contestant::network(name, model.network(backend), limit);
+        if let Some(temperature) = options.temperature {
+            identity += &format!(", temperature {temperature}");
+            contestant = contestant.careless(temperature);
+        }
         if options.resign {
             identity += ", resigning";
             contestant = contestant.resigning();

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use kosumi_evaluator::ladder::{self, Rung};
 use kosumi_evaluator::{Contestant, ContestantError};
-use kosumi_player::Limit;
+use kosumi_player::{Level, Limit};
 use kosumi_runs::FileError;
 use kosumi_runs::layout::STATE;
 
@@ -56,14 +56,30 @@ enum PlayerKind {
     EveryRung,
     Model {
         model: String,
-        limit: Option<Limit>,
+        terms: Terms,
     },
+}
+
+/// What follows a model in a player's name.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+struct Terms {
+    limit: Option<Limit>,
+    level: Option<Level>,
+}
+
+impl Terms {
+    /// The match's `options`, as these terms change them. A limit overrules the level's own.
+    fn applied_to(self, options: &PlayerOptions) -> PlayerOptions {
+        let limit = self.limit.or(self.level.map(Level::limit)).unwrap_or(options.limit);
+        let temperature = self.level.map_or(options.temperature, Level::temperature);
+        PlayerOptions { limit, temperature, ..*options }
+    }
 }
 
 impl PlayerSpec {
     /// Parses `random`, `gtp:COMMAND LINE`, `ladder`, `ladder:N`, `ladder:all`, or a [`Model`] that
-    /// may be followed by `,visits=N` and `,seconds=S`. A run may be called `ladder`, and a file's
-    /// name may hold a comma, so the file system settles those two cases.
+    /// may be followed by `,visits=N`, `,seconds=S` and `,level=L`. A run may be called `ladder`,
+    /// and a file's name may hold a comma, so the file system settles those two cases.
     pub fn parse(name: &str) -> Result<PlayerSpec, PlayerError> {
         let kind = match name.split_once(':') {
             None if name == "random" => PlayerKind::Random,
@@ -103,11 +119,11 @@ impl PlayerSpec {
         if self.kind == PlayerKind::EveryRung {
             return Ok(PlayerSpec::rungs().collect());
         }
-        let PlayerKind::Model { model, limit } = &self.kind else { return Ok(vec![self]) };
-        let limit_as_given = &self.name[model.len()..];
+        let PlayerKind::Model { model, terms } = &self.kind else { return Ok(vec![self]) };
+        let terms_as_given = &self.name[model.len()..];
         let player = |model| PlayerSpec {
-            name: format!("{model}{limit_as_given}"),
-            kind: PlayerKind::Model { model, limit: *limit },
+            name: format!("{model}{terms_as_given}"),
+            kind: PlayerKind::Model { model, terms: *terms },
         };
         Ok(Model::expand(model)?.into_iter().map(player).collect())
     }
@@ -126,8 +142,8 @@ impl PlayerSpec {
             }
             PlayerKind::Rung(rung) => rung.contestant(),
             PlayerKind::Ladder | PlayerKind::EveryRung => return Err(not_a_rung(&self.name)),
-            PlayerKind::Model { model, limit } => {
-                let options = PlayerOptions { limit: limit.unwrap_or(options.limit), ..*options };
+            PlayerKind::Model { model, terms } => {
+                let options = terms.applied_to(options);
                 let model = load_model(model, seed)?;
                 return Ok(Entrant::of_model(&self.name, model, &options, backend));
             }
@@ -141,12 +157,13 @@ fn not_a_rung(name: &str) -> PlayerError {
     PlayerError::Name { name: name.into(), advice: format!("name a rung from ladder:0 to {top}") }
 }
 
-/// Splits a player's `name` into a model and the limit that follows it.
+/// Splits a player's `name` into a model and the terms that follow it.
 fn parse_model(name: &str) -> Result<PlayerKind, PlayerError> {
     let wrong = |advice: &str| PlayerError::Name { name: name.into(), advice: advice.into() };
     let mut model = name;
     let mut visits = None;
     let mut time = None;
+    let mut level = None;
     while !Path::new(model).exists()
         && let Some((rest, last)) = model.rsplit_once(',')
         && let Some((key, value)) = last.split_once('=')
@@ -161,7 +178,14 @@ fn parse_model(name: &str) -> Result<PlayerKind, PlayerError> {
                 let seconds = seconds.ok_or_else(|| wrong("seconds must be a number above 0"))?;
                 time = Some(Duration::from_secs_f64(seconds));
             }
-            _ => return Err(wrong("only `,visits=N` and `,seconds=S` can follow a model")),
+            "level" => {
+                let advice = format!("the level must be from 1 to {}", Level::TOP);
+                level = Some(value.trim().parse().map_err(|_| wrong(&advice))?);
+            }
+            _ => {
+                let advice = "only `,visits=N`, `,seconds=S` and `,level=L` can follow a model";
+                return Err(wrong(advice));
+            }
         }
         model = rest;
     }
@@ -169,7 +193,7 @@ fn parse_model(name: &str) -> Result<PlayerKind, PlayerError> {
         Some(visits) => Some(Limit { visits, time }),
         None => time.map(Limit::time),
     };
-    Ok(PlayerKind::Model { model: model.into(), limit })
+    Ok(PlayerKind::Model { model: model.into(), terms: Terms { limit, level } })
 }
 
 /// Loads a model. A name that leads nowhere may have been meant as a program, so the error says
@@ -203,15 +227,29 @@ mod tests {
         );
         assert_eq!(
             kind("random:1x16"),
-            PlayerKind::Model { model: "random:1x16".into(), limit: None }
+            PlayerKind::Model { model: "random:1x16".into(), terms: Terms::default() }
         );
         let limit = Some(Limit::visits(8).within(Duration::from_millis(500)));
         assert_eq!(
             kind("run@3,seconds=0.5, visits=8"),
-            PlayerKind::Model { model: "run@3".into(), limit }
+            PlayerKind::Model { model: "run@3".into(), terms: Terms { limit, level: None } }
         );
         let rungs = PlayerSpec::parse("ladder:all").unwrap().expand().unwrap();
         assert_eq!(rungs.len(), Rung::all().count());
+    }
+
+    #[test]
+    fn a_level_plays_as_it_does_against_a_person_unless_it_is_given_a_limit() {
+        let played = |name: &str| {
+            let PlayerKind::Model { terms, .. } = kind(name) else { panic!("{name}") };
+            let options = terms.applied_to(&PlayerOptions::new(Limit::visits(7)));
+            (options.limit, options.temperature)
+        };
+        let weak: Level = "2".parse().unwrap();
+        assert_eq!(played("net"), (Limit::visits(7), None));
+        assert_eq!(played("net,level=2"), (weak.limit(), weak.temperature()));
+        assert_eq!(played("net,level=10"), (Level::TOP.limit(), None));
+        assert_eq!(played("net,visits=3,level=2"), (Limit::visits(3), weak.temperature()));
     }
 
     #[test]
@@ -220,6 +258,7 @@ mod tests {
             ("ladder:999", "name a rung from ladder:0"),
             ("net,visits=0", "visits must be"),
             ("net,seconds=-1", "seconds must be"),
+            ("net,level=11", "from 1 to 10"),
             ("net,threads=2", "can follow a model"),
         ] {
             let message = PlayerSpec::parse(name).unwrap_err().to_string();
