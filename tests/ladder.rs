@@ -68,7 +68,7 @@ fn a_run_is_rated_on_the_ladder_and_says_where_that_is_not_calibrated() {
     assert!(rating["against"] == "ladder" && rating["gnu_go"] == GNU_GO, "{rating}");
     assert!(rating["low"].as_f64() < Some(600.0), "{rating}");
 
-    // A rung becomes the measure only once the net has won a game against it.
+    // A rung becomes the measure only once it has both won and lost a game.
     let messages = folder.messages("five", "--generations 6 --set rating.share=0.5");
     assert!(messages.contains("the ladder is not calibrated for this game"), "{messages}");
     assert!(!messages.contains("GNU Go"), "{messages}");

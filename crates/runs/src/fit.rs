@@ -48,14 +48,14 @@ impl<'a> RunRatings<'a> {
         self.difference(&Opponent::Net(self.newest.generation), other)
     }
 
-    /// The newest net's rating. It is measured against the closest anchor that has lost a game, or
-    /// else the earliest net, or else the closest anchor that `is_unbeaten`.
-    pub(crate) fn rating(&self, is_unbeaten: impl Fn(&Opponent) -> bool) -> Option<Rating> {
+    /// The newest net's rating. It is measured against the closest anchor, or else the earliest
+    /// net. An anchor that `is_poor_measure` comes after both.
+    pub(crate) fn rating(&self, is_poor_measure: impl Fn(&Opponent) -> bool) -> Option<Rating> {
         let own = *self.players.get(&Opponent::Net(self.newest.generation))?;
         let ranked = |(opponent, &index): (&'_ Opponent, _)| {
             let gap = self.fit.estimate(own, index)?.abs() as u32;
             let rank = match opponent {
-                Opponent::Anchor(_) if is_unbeaten(opponent) => (2, gap),
+                Opponent::Anchor(_) if is_poor_measure(opponent) => (2, gap),
                 Opponent::Anchor(_) => (0, gap),
                 Opponent::Net(generation) => (1, *generation),
             };

@@ -62,7 +62,7 @@ impl History {
     /// played any match.
     pub fn rating(&self) -> Option<Rating> {
         let on_ladder = self.comparable().rev().find_map(Metrics::ladder_rating);
-        on_ladder.or_else(|| self.ratings()?.rating(|opponent| self.is_unbeaten(opponent)))
+        on_ladder.or_else(|| self.ratings()?.rating(|opponent| self.is_poor_measure(opponent)))
     }
 
     /// The ratings of everyone who has played on the terms of the newest rated net.
@@ -119,12 +119,25 @@ impl History {
     /// Whether `opponent` is an anchor that has won all of its games on the newest terms, so that
     /// nothing says how far ahead it is.
     pub fn is_unbeaten(&self, opponent: &Opponent) -> bool {
-        let matches = self.comparable().flat_map(|metrics| &metrics.matches);
-        let own = matches.filter(|played| played.opponent == *opponent);
-        let score: Score = own.map(|played| played.score).sum();
+        let score = self.score_against(opponent);
         matches!(opponent, Opponent::Anchor(_))
             && score.games() > 0
             && score.losses == score.games()
+    }
+
+    /// Whether a rating against `opponent` would hide the run's progress. A rung that has lost all
+    /// of its games is one such, since the run moves on from it after a few of them.
+    fn is_poor_measure(&self, opponent: &Opponent) -> bool {
+        let score = self.score_against(opponent);
+        let is_passed_rung = opponent.rung().is_some() && score.wins == score.games();
+        is_passed_rung || self.is_unbeaten(opponent)
+    }
+
+    /// The score of all the run's nets against `opponent` on the newest terms, outside the gate.
+    fn score_against(&self, opponent: &Opponent) -> Score {
+        let matches = self.comparable().flat_map(|metrics| &metrics.matches);
+        let own = matches.filter(|played| played.opponent == *opponent);
+        own.map(|played| played.score).sum()
     }
 
     /// All matches that were not the gate's.
@@ -219,6 +232,19 @@ mod tests {
         assert_eq!(measure(vec![played("weak", 99, 1), played("strong", 0, 2)]), "weak");
         assert_eq!(measure(vec![played("weak", 99, 1), played("strong", 1, 3)]), "strong");
         assert_eq!(measure(vec![played("strong", 0, 2)]), "strong");
+    }
+
+    #[test]
+    fn an_uncalibrated_rung_is_the_measure_only_once_it_has_won_a_game() {
+        let measure = |rung| {
+            let mut history = History::default();
+            let first_net = RatingMatch { opponent: Opponent::Net(0), ..played("", 27, 3) };
+            let matches = vec![rung, first_net];
+            history.add(&Metrics { generation: 1, matches, ..Metrics::default() });
+            history.rating().unwrap().against.to_string()
+        };
+        assert_eq!(measure(played("ladder:8", 4, 0)), "net 0");
+        assert_eq!(measure(played("ladder:8", 3, 1)), "ladder:8");
     }
 
     #[test]

@@ -48,7 +48,7 @@ pub struct Rating {
     #[serde(default)]
     pub visits: u32,
     /// The zero of the scale. It is `ladder` where the ladder is calibrated. Otherwise it is the
-    /// closest anchor that has lost a game, or else the run's first net.
+    /// closest anchor that has lost a game, and won one if it is a rung, or else the run's first net.
     pub against: Opponent,
     /// The net's advantage over that zero.
     #[serde(flatten)]
