@@ -147,3 +147,14 @@ fn a_run_plays_them_but_is_not_rated_by_them_while_it_loses_every_game() {
     assert!(metrics.contains("built-in "), "{metrics}");
     assert!(!status["rating"]["against"].to_string().contains("built-in"), "{status}");
 }
+
+#[test]
+fn an_anchor_shows_which_built_in_net_it_was_under_any_of_its_names() {
+    let folder = Folder::new();
+    let anchors = r#"--set rating.anchors=["builtin:9x9,visits=1"]"#;
+    folder.run("run", &format!("--generations 1 --size 9 {anchors}"));
+    let metrics = std::fs::read_to_string(folder.path("run/metrics/000001.jsonl")).unwrap();
+    let checksum = kosumi_models::Model::load("builtin:9x9", 0).unwrap().checksum();
+    let label = format!("built-in:9x9,visits=1 {:04x}", checksum >> 16);
+    assert!(metrics.contains(&label), "{metrics}");
+}

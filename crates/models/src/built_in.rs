@@ -17,13 +17,17 @@ pub(crate) fn choices() -> String {
     NETS.map(|(name, _)| format!("{NAME}:{name}")).join(" or ")
 }
 
+/// Whether a `model` is named like a built-in one.
+pub(crate) fn is_name(model: &str) -> bool {
+    model.split(':').next() == Some(NAME)
+}
+
 /// The nets of this `model`, if it is named like a built-in one.
 pub(crate) fn find(model: &str) -> Result<Option<Vec<Weights>>, FileError> {
-    let wanted = match model.split_once(':') {
-        None if model == NAME => None,
-        Some((NAME, wanted)) => Some(wanted),
-        _ => return Ok(None),
-    };
+    if !is_name(model) {
+        return Ok(None);
+    }
+    let wanted = model.split_once(':').map(|(_, net)| net);
     let mut nets = Vec::new();
     for (name, file) in NETS {
         if wanted.is_none_or(|wanted| wanted == name) {

@@ -11,6 +11,7 @@ use kosumi_runs::FileError;
 use kosumi_runs::layout::STATE;
 
 use crate::backend::Backend;
+use crate::built_in;
 use crate::entrant::{Entrant, PlayerOptions};
 use crate::experience::Experience;
 use crate::model::Model;
@@ -111,6 +112,14 @@ impl PlayerSpec {
     /// Whether this stands for the whole ladder, which is no single player.
     pub fn is_ladder(&self) -> bool {
         self.kind == PlayerKind::Ladder
+    }
+
+    /// The model that plays, if it is a built-in one.
+    pub fn built_in_model(&self) -> Option<&str> {
+        match &self.kind {
+            PlayerKind::Model { model, .. } if built_in::is_name(model) => Some(model),
+            _ => None,
+        }
     }
 
     /// The players that this stands for: each rung for `ladder:all`, each net that a run has kept

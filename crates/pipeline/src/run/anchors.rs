@@ -57,12 +57,13 @@ impl Anchors {
                 Some(player) => load(PlayerSpec::parse(&player)?)?.named("GNU Go"),
                 None => return Ok(()),
             },
-            // Another release may carry other nets, and the name shows which these were.
-            built_in::NAME => {
-                let checksum = Model::load(name, 0)?.checksum();
-                load(spec)?.named(format!("built-in {:04x}", checksum >> 16))
-            }
-            _ => load(spec)?,
+            _ => match spec.built_in_model() {
+                Some(model) => {
+                    let label = built_in_label(name, model)?;
+                    load(spec)?.named(label)
+                }
+                None => load(spec)?,
+            },
         };
         let began = Instant::now();
         anchor.contestant.check(&config.game.setup()?, &|| began.elapsed() > CHECK_TIMEOUT)?;
@@ -71,6 +72,14 @@ impl Anchors {
         }
         Ok(())
     }
+}
+
+/// What to call the anchor of this `name`, which plays with a built-in `model`. Another release may
+/// carry other nets, so a checksum keeps their games apart.
+fn built_in_label(name: &str, model: &str) -> Result<String, Error> {
+    let checksum = Model::load(model, 0)?.checksum();
+    let name = name.replacen(built_in::NAME, "built-in", 1);
+    Ok(format!("{name} {:04x}", checksum >> 16))
 }
 
 /// GNU Go as a player's name, if it is installed and can play on the run's board.
