@@ -126,6 +126,30 @@ fn it_takes_the_vital_point_of_a_group_before_it_passes() {
 }
 
 #[test]
+fn stones_that_a_group_is_too_short_of_liberties_to_capture_are_not_dead() {
+    let diagram = "
+        . O O O O . X O .
+        X X X X X X X O .
+        O O O O O O O O .
+        . . . . . . . . .
+        O O O O O O O O O
+        X X X X X X X X X
+        . . . . . . . . .
+        . . X . . . X . .
+        . . . . . . . . .";
+    for model in ["random:1x16", "builtin:9x9", "builtin:general"] {
+        for rules in ["chinese", "japanese"] {
+            let mut engine = engine(&format!("--model {model} --visits 8"));
+            set_up(&mut engine, diagram, rules, 6.5);
+            engine.ask("play b pass");
+            engine.ask("play w pass");
+            let dead = engine.ask("final_status_list dead");
+            assert!(!dead.contains("B9"), "{model}, {rules}: {dead}");
+        }
+    }
+}
+
+#[test]
 fn no_level_of_the_terminal_game_passes_back_in_the_opening() {
     let folder = tempfile::tempdir().unwrap();
     for level in 1..=8 {

@@ -181,6 +181,11 @@ fn verdict(game: &Game, ownership: &Ownership) -> Verdict {
     let seki_if_alive = Verdict::with_dead(board, surely_dead).seki;
     let dead = surely_dead | enclosed(board, surely_dead, doubtful - seki_if_alive);
 
+    // A net can take a seki for a living group with dead stones in it.
+    let known_seki = Verdict::with_dead(board, dead).seki;
+    let beside_seki = board.connected(board.around(known_seki), board.empty() | dead);
+    let dead = dead - (board.uncapturable(dead) - beside_seki);
+
     // Stones in the eye of a seki stay, since capturing them would spoil that eye.
     let verdict = referee::verdict(game, dead);
     let eyes_in_seki = board.connected(board.around(verdict.seki), board.empty() | verdict.dead);

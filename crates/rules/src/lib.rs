@@ -37,6 +37,7 @@ mod point_set;
 mod ruleset;
 mod seki;
 mod setup;
+mod siege;
 mod stones;
 mod symmetry;
 

@@ -144,3 +144,48 @@ fn only_an_unsettled_eye_space_has_a_vital_point() {
         assert!(vital(straight_four, mover).is_empty() && vital(square_four, mover).is_empty());
     }
 }
+
+/// How many of the stones that are marked dead cannot be captured.
+fn uncapturable(diagram: &str) -> usize {
+    let board: Board = diagram.to_uppercase().parse().unwrap();
+    let without_dead: Board = diagram.replace(['x', 'o'], ".").parse().unwrap();
+    board.uncapturable(board.occupied() - without_dead.occupied()).len()
+}
+
+#[test]
+fn a_group_needs_a_liberty_to_spare_to_capture_the_stones_inside_it() {
+    let tight = "
+        . o o o o . X O .
+        X X X X X X X O O
+        O O O O O O O O .";
+    assert_eq!(uncapturable(tight), 4);
+    let loose = "
+        . o o o o . X O O .
+        X X X X X X X . O O
+        O O O O O O O O O .";
+    assert_eq!(uncapturable(loose), 0);
+}
+
+#[test]
+fn stones_inside_a_group_that_would_be_left_with_one_eye_cannot_be_captured() {
+    let three_in_a_row = "
+        . x x x . O X X .
+        O O O O O O . X X
+        X X X X X X X X .";
+    assert_eq!(uncapturable(three_in_a_row), 3);
+}
+
+#[test]
+fn a_group_with_a_second_eye_or_a_way_out_can_capture() {
+    let second_eye = "
+        . o o o . X . X O .
+        X X X X X X X X O O
+        O O O O O O O O O .";
+    assert_eq!(uncapturable(second_eye), 0);
+    let wall_in_atari = "
+        . o o o . X O X .
+        X X X X X X . X X
+        O O O O O O O O O
+        . O . O . . . . .";
+    assert_eq!(uncapturable(wall_in_atari), 0);
+}
