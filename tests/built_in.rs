@@ -2,7 +2,7 @@
 
 mod common;
 
-use common::{Folder, assert_fails, fed, files_in, in_repository, json, typed};
+use common::{Folder, assert_fails, fed, in_repository, json, typed};
 use serde_json::Value;
 
 #[test]
@@ -64,21 +64,17 @@ fn only_a_rule_that_they_have_never_met_brings_a_warning() {
 }
 
 #[test]
-fn matches_self_play_and_counting_warn_of_a_game_that_a_net_is_weak_in() {
+fn matches_self_play_and_counting_warn_of_a_board_that_a_net_has_never_met() {
     let folder = Folder::new();
     std::fs::write(folder.path("g.sgf"), "(;SZ[4]RU[Chinese];B[bb];W[cc])").unwrap();
     let [out, record] = ["o", "g.sgf"].map(|name| folder.path(name));
-    for (model, size, phrase) in
-        [("builtin", 4, "not trained on 4x4"), ("builtin:general", 5, "far weaker on")]
-    {
-        for line in [
-            format!("eval {model} random --size {size} --games 1 --visits 1"),
-            format!("selfplay --model {model} --size {size} --games 1 --visits 1 --out {out}"),
-            format!("sgf score {record} --model {model} --visits 1"),
-        ] {
-            let messages = String::from_utf8(typed(&line).output().unwrap().stderr).unwrap();
-            assert_eq!(messages.matches(phrase).count(), 1, "{line}: {messages}");
-        }
+    for line in [
+        "eval builtin random --size 4 --games 1 --visits 1".to_owned(),
+        format!("selfplay --model builtin --size 4 --games 1 --visits 1 --out {out}"),
+        format!("sgf score {record} --visits 1"),
+    ] {
+        let messages = String::from_utf8(typed(&line).output().unwrap().stderr).unwrap();
+        assert_eq!(messages.matches("not trained on 4x4").count(), 1, "{line}: {messages}");
     }
 }
 
@@ -126,10 +122,11 @@ fn the_marks_in_a_territory_matchs_records_agree_with_a_judgement_of_the_bare_bo
 fn each_has_a_name_and_together_they_are_small() {
     let folder = Folder::new();
     let mut bytes = 0;
-    for file in files_in(&in_repository("crates/models/nets"), ".safetensors") {
-        let name = format!("builtin:{}", file.file_stem().unwrap().display());
-        json(words!["export", name, "--out", folder.path("net.safetensors")]);
-        let exported = std::fs::read(folder.path("net.safetensors")).unwrap();
+    for (name, format) in [("9x9", "kosumi"), ("general", "kosumi-half")] {
+        let out = folder.path("net.safetensors");
+        json(words!["export", format!("builtin:{name}"), "--format", format, "--out", out]);
+        let exported = std::fs::read(out).unwrap();
+        let file = in_repository(&format!("crates/models/nets/{name}.safetensors"));
         assert!(exported == std::fs::read(file).unwrap(), "{name}");
         bytes += exported.len();
     }
@@ -137,6 +134,30 @@ fn each_has_a_name_and_together_they_are_small() {
     assert_fails(words!["gtp", "--model", "builtin:8x8"], 1, &["builtin:8x8", "builtin:9x9"]);
     let causes = ["more than one net", "builtin:9x9 or builtin:general"];
     assert_fails(words!["export", "builtin", "--out", folder.path("both.onnx")], 1, &causes);
+}
+
+#[test]
+fn their_files_say_which_taught_itself_and_which_had_a_teacher() {
+    let teachers = |name| kosumi_models::Model::load(name, 0).unwrap().trained_on().teachers;
+    assert!(teachers("builtin:9x9").is_empty());
+    let [teacher] = &teachers("builtin:general")[..] else { panic!("it had one teacher") };
+    assert!(teacher.contains("b10c128-s1141046784"), "{teacher}");
+}
+
+#[test]
+fn the_general_net_has_met_every_board_from_5x5_up() {
+    let trained_on = kosumi_models::Model::load("builtin:general", 0).unwrap().trained_on();
+    let mut sides: Vec<usize> = trained_on.sizes.iter().map(|size| size.width()).collect();
+    sides.sort_unstable();
+    assert_eq!(sides, Vec::from_iter(5..=19));
+}
+
+#[test]
+fn the_general_nets_recipe_is_valid_and_names_its_shape() {
+    let recipe = in_repository("crates/models/nets/general.toml");
+    let settings = json(words!["config", recipe]);
+    let weights = kosumi_models::Model::load("builtin:general", 0).unwrap().weights().unwrap();
+    assert_eq!(settings["net"]["size"], weights.architecture().to_string());
 }
 
 #[test]

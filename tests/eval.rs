@@ -4,7 +4,7 @@ mod common;
 
 use std::path::Path;
 
-use common::{Folder, assert_fails, files_in, in_repository, json, peer, typed};
+use common::{Folder, assert_fails, files_in, give_another_net, in_repository, json, peer, typed};
 
 fn ourselves() -> String {
     format!("gtp:'{}' gtp --model random:1x16 --visits 2 --threads 1", env!("CARGO_BIN_EXE_kosumi"))
@@ -214,6 +214,27 @@ fn a_tournament_in_a_folder_goes_on_to_the_result_of_one_that_never_stopped() {
     let refused = String::from_utf8(play("parts", "10", "3").stderr).unwrap();
     assert!(refused.contains("2 visits") && refused.contains("would now be"), "{refused}");
     assert!(String::from_utf8(play("", "2", "2").stderr).unwrap().contains("not a tournament"));
+}
+
+#[test]
+fn a_tournament_keeps_the_games_of_another_releases_built_in_net_and_adds_none() {
+    let folder = Folder::new();
+    let line = "eval builtin random random:1x16 --size 5 --seed 1 --dir t";
+    folder.result(&format!("{line} --visits 2 --games 2"));
+    let manifest = folder.path("t/tournament.json");
+    let mut stored: serde_json::Value =
+        serde_json::from_slice(&std::fs::read(&manifest).unwrap()).unwrap();
+    give_another_net(&mut stored["players"]["builtin"]);
+    std::fs::write(&manifest, stored.to_string()).unwrap();
+
+    let done = folder.typed(&format!("{line} --visits 2 --games 4 --json")).output().unwrap();
+    let messages = String::from_utf8(done.stderr).unwrap();
+    assert!(messages.contains("`builtin` keeps its games"), "{messages}");
+    let result: serde_json::Value = serde_json::from_slice(&done.stdout).unwrap();
+    let games = [0, 1, 2].map(|index| result["matches"][index]["games"].as_u64().unwrap());
+    assert_eq!(games, [2, 2, 4], "{result}");
+    let refused = folder.typed(&format!("{line} --visits 3 --games 4")).output().unwrap();
+    assert!(String::from_utf8(refused.stderr).unwrap().contains("player `builtin` was"));
 }
 
 #[test]

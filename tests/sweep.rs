@@ -5,7 +5,7 @@ mod common;
 use std::ffi::OsStr;
 use std::path::Path;
 
-use common::{assert_fails, in_repository, json, typed};
+use common::{assert_fails, give_another_net, in_repository, json, typed};
 
 /// A sweep of tiny runs in `folder`, with more `flags`.
 fn sweep<'a>(folder: &'a Path, flags: &'a str) -> Vec<&'a OsStr> {
@@ -97,4 +97,32 @@ fn the_games_that_the_first_release_stored_still_count() {
     let [found, expected] = [folder.path(), &stored]
         .map(|place| std::fs::read_to_string(place.join("results.csv")).unwrap());
     assert_eq!(found, expected);
+}
+
+#[test]
+fn a_sweep_keeps_the_games_of_another_releases_built_in_net_and_adds_none() {
+    let folder = tempfile::tempdir().unwrap();
+    let manifest = folder.path().join("sweep.json");
+    let games_of_the_anchor = |games: u32| {
+        let flags = "--rows 500 --seeds 1 --vary train.rate=0.001 --games 2 --anchor builtin";
+        let found = json(&sweep(folder.path(), &format!("{flags} --anchor-games {games}")));
+        found["anchors"][0]["games"].clone()
+    };
+    assert_eq!(games_of_the_anchor(2), 4);
+    let mut stored: serde_json::Value =
+        serde_json::from_slice(&std::fs::read(&manifest).unwrap()).unwrap();
+    give_another_net(&mut stored["players"]["4 visits"]["builtin"]);
+    std::fs::write(&manifest, stored.to_string()).unwrap();
+    assert_eq!(games_of_the_anchor(4), 4);
+
+    // Version 1 did not say which nets had played.
+    let players = std::mem::replace(&mut stored["players"], serde_json::json!({}));
+    std::fs::write(&manifest, stored.to_string()).unwrap();
+    assert_eq!(games_of_the_anchor(4), 4);
+
+    // A net that has not played yet has no games to keep apart.
+    stored["players"] = players;
+    stored["matches"] = serde_json::json!({});
+    std::fs::write(&manifest, stored.to_string()).unwrap();
+    assert_eq!(games_of_the_anchor(4), 8);
 }

@@ -193,3 +193,9 @@ impl Drop for Gtp {
         _ = self.child.wait();
     }
 }
+
+/// Changes the stored `identity` of a player, as if it had had another net.
+pub fn give_another_net(identity: &mut Value) {
+    let (_, search) = identity.as_str().unwrap().split_once(", ").unwrap();
+    *identity = format!("net 00000000, {search}").into();
+}

@@ -91,7 +91,7 @@ impl ReviewGames {
     /// Each of the `games` with its review. After Ctrl-C, those are the ones that were finished.
     fn review(&self, games: Vec<Found>, shared: &Shared) -> anyhow::Result<Vec<(Found, Review)>> {
         let model = shared.model(&self.model)?;
-        let mut experience = model.experience();
+        let mut trained_on = model.trained_on();
         let cancellation = cancel_on_signal()?;
         let reviewer = Reviewer {
             network: &*shared.network(model),
@@ -108,7 +108,9 @@ impl ReviewGames {
             if game.record.komi.is_none() {
                 warn("the record has no komi, so it is judged with none; --komi gives one");
             }
-            experience.warnings(game.record.size(), rules).iter().for_each(|text| warn(text));
+            for warning in trained_on.unfamiliar_warnings(game.record.size(), rules) {
+                warn(&warning);
+            }
             match reviewer.review(&game.record, rules, |positions| bar.inc(positions as u64)) {
                 Ok(review) => reviewed.push((game, review)),
                 Err(_) if cancellation.is_cancelled() => break,

@@ -106,7 +106,7 @@ impl Score {
     fn count_all(&self, shared: &Shared) -> anyhow::Result<Vec<ScoredRecord>> {
         let records = load(&self.file)?;
         let model = shared.model(&self.model)?;
-        let mut experience = model.experience();
+        let mut trained_on = model.trained_on();
         let mut player = Player::new(&*shared.network(model), shared.search_options());
         let bar = bar(records.len() as u64);
         let count = |(record, number): (Record, usize)| {
@@ -121,10 +121,9 @@ impl Score {
                 Some(dead) => Judgement::counted(&game, Verdict::with_dead(game.board(), dead)),
                 None => {
                     if game.rules().removes_dead_stones() || game.ending().is_none() {
-                        experience
-                            .warnings(game.size(), game.rules())
-                            .iter()
-                            .for_each(|text| warn(text));
+                        for warning in trained_on.unfamiliar_warnings(game.size(), game.rules()) {
+                            warn(&warning);
+                        }
                     }
                     player.judge(&game, Limit::visits(self.visits))
                 }

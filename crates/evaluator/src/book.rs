@@ -51,6 +51,14 @@ impl Book {
         }
     }
 
+    /// Whether the player of this `name` has finished a game.
+    pub fn has_played(&self, name: &str) -> bool {
+        self.matches.iter().any(|(first, scores)| {
+            let is_its_match = |second: &str| first == name || second == name;
+            scores.iter().any(|(second, score)| is_its_match(second) && score.games() > 0)
+        })
+    }
+
     /// The score from the `first` player's side, in whichever order the two were named before.
     pub fn score(&mut self, [first, second]: [&str; 2]) -> &mut Score {
         let is_known = self.matches.get(first).is_some_and(|scores| scores.contains_key(second));

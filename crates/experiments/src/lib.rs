@@ -18,6 +18,7 @@
 //! ```
 
 mod error;
+mod retired;
 mod save_timer;
 mod seed;
 mod sweep;

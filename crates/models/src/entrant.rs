@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use kosumi_evaluator::Contestant;
+use kosumi_net::Provenance;
 use kosumi_player::Limit;
 
 use crate::backend::Backend;
-use crate::experience::Experience;
 use crate::model::Model;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
@@ -39,7 +39,7 @@ pub struct Entrant {
     /// Text that changes if the player does. Results are pooled only under the same identity.
     pub identity: String,
     /// What the player's network was trained on, if it has one.
-    pub experience: Experience,
+    pub trained_on: Provenance,
 }
 
 impl Entrant {
@@ -58,7 +58,7 @@ impl Entrant {
         if let Some(time) = limit.time {
             identity += &format!(", {} seconds", time.as_secs_f64());
         }
-        let experience = model.experience();
+        let trained_on = model.trained_on();
         let mut contestant = Contestant::network(name, model.network(backend), limit);
         if let Some(temperature) = options.temperature {
             identity += &format!(", temperature {temperature}");
@@ -68,7 +68,14 @@ impl Entrant {
             identity += ", resigning";
             contestant = contestant.resigning();
         }
-        Entrant { contestant, identity, experience }
+        Entrant { contestant, identity, trained_on }
+    }
+
+    /// Whether the player of this other `identity` is the same but for its net.
+    pub fn differs_only_in_net(&self, identity: &str) -> bool {
+        let [(our_net, our_search), (their_net, their_search)] = [&*self.identity, identity]
+            .map(|identity| identity.split_once(", ").unwrap_or((identity, "")));
+        our_net != their_net && our_search == their_search
     }
 
     /// The player's name in results and records.

@@ -17,7 +17,6 @@
 mod backend;
 pub mod built_in;
 mod entrant;
-mod experience;
 mod export;
 mod files;
 mod model;
@@ -25,7 +24,6 @@ mod player;
 
 pub use backend::{Backend, Cpu};
 pub use entrant::{Entrant, PlayerOptions};
-pub use experience::Experience;
 pub use export::{ExportFormat, Exported, export};
 pub use files::{kept_nets, load_file, load_net, net_in};
 pub use model::{Model, checksum};

@@ -10,7 +10,6 @@ use kosumi_store::Store;
 
 use crate::backend::Backend;
 use crate::built_in;
-use crate::experience::Experience;
 use crate::files::{kept_nets, load_file, net_in};
 
 /// What a model's name stands for: one net, or the [built-in](built_in) ones together.
@@ -89,11 +88,6 @@ impl Model {
             all.rules.extend(&net.provenance.rules);
         }
         all
-    }
-
-    /// What the model was trained on, as a source of warnings.
-    pub fn experience(&self) -> Experience {
-        Experience::new(&self.name, self.trained_on())
     }
 
     /// Makes the model ready to play. A board goes to the first net that was trained on one as

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use kosumi_evaluator::ladder::{self, Rung};
 use kosumi_evaluator::{Contestant, ContestantError};
+use kosumi_net::Provenance;
 use kosumi_player::{Level, Limit};
 use kosumi_runs::FileError;
 use kosumi_runs::layout::STATE;
@@ -13,7 +14,6 @@ use kosumi_runs::layout::STATE;
 use crate::backend::Backend;
 use crate::built_in;
 use crate::entrant::{Entrant, PlayerOptions};
-use crate::experience::Experience;
 use crate::model::Model;
 
 /// The times that `,seconds=S` may give.
@@ -157,7 +157,7 @@ impl PlayerSpec {
                 return Ok(Entrant::of_model(&self.name, model, &options, backend));
             }
         };
-        Ok(Entrant { contestant, identity: self.name.clone(), experience: Experience::default() })
+        Ok(Entrant { contestant, identity: self.name.clone(), trained_on: Provenance::default() })
     }
 }
 

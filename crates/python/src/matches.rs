@@ -39,7 +39,7 @@ impl Player {
             Player::Named(name) => {
                 let spec = PlayerSpec::parse(name).map_err(exception)?;
                 let mut entrant = spec.load(options, seed, &Cpu).map_err(exception)?;
-                for warning in entrant.experience.warnings(size, setup.rules) {
+                for warning in entrant.trained_on.unfamiliar_warnings(size, setup.rules) {
                     caller.warn(&format!("{name}: {warning}"));
                 }
                 Ok(entrant.contestant)

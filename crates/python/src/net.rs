@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use kosumi_models::{Cpu, Experience, ExportFormat, Model, built_in, export};
+use kosumi_models::{Cpu, ExportFormat, Model, built_in, export};
 use kosumi_net::{
-    Encoder, Evaluator, Inputs, Network, OutputPorts, Outputs, Query, evaluate_batch,
+    Encoder, Evaluator, Inputs, Network, OutputPorts, Outputs, Provenance, Query, evaluate_batch,
 };
 use kosumi_player::Batch;
 use kosumi_rules::{Rules, Size, Symmetry};
@@ -38,7 +38,7 @@ pub struct Net {
 }
 
 enum Kind {
-    Loaded { model: Model, network: Arc<dyn Network>, experience: Mutex<Experience> },
+    Loaded { model: Model, network: Arc<dyn Network>, trained_on: Mutex<Provenance> },
     Callback(Callback),
 }
 
@@ -46,8 +46,8 @@ impl Net {
     fn of_model(model: Model) -> Net {
         let name = model.name().to_owned();
         let network = model.clone().network(&Cpu);
-        let experience = Mutex::new(model.experience());
-        Net { name, kind: Kind::Loaded { model, network, experience } }
+        let trained_on = Mutex::new(model.trained_on());
+        Net { name, kind: Kind::Loaded { model, network, trained_on } }
     }
 
     /// The built-in net, which is loaded once.
@@ -74,9 +74,11 @@ impl Net {
 
     /// Warns, once, of a `size` or of `rules` that it was not trained on.
     pub fn warn_if_unfamiliar(&self, size: Size, rules: Rules, caller: &Caller) {
-        let Kind::Loaded { experience, .. } = &self.kind else { return };
-        let warnings =
-            experience.lock().unwrap_or_else(PoisonError::into_inner).warnings(size, rules);
+        let Kind::Loaded { trained_on, .. } = &self.kind else { return };
+        let warnings = trained_on
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .unfamiliar_warnings(size, rules);
         warnings.iter().for_each(|warning| caller.warn(&format!("{}: {warning}", self.name)));
     }
 

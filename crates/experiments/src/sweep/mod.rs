@@ -26,6 +26,7 @@ use self::runs::SweepRun;
 pub use self::runs::Variant;
 use self::start::Start;
 use crate::error::{Error, Mistake};
+use crate::retired::Retired;
 
 /// The terms of an experiment.
 #[derive(Clone)]
@@ -82,8 +83,12 @@ impl Sweep {
         manifest.enter_conditions(conditions(&base, threads), &states?)?;
         // An anchor that cannot play should say so before hours of training.
         let anchors = self.load_anchors(&setup, &runs, context)?;
-        for anchor in &anchors {
-            manifest.enter_anchor(anchor)?;
+        let mut retired = Retired::default();
+        for (spec, anchor) in self.anchors.iter().zip(&anchors) {
+            retired.check(spec, anchor, &mut manifest.book, context);
+            if !retired.contains(anchor.name()) {
+                manifest.enter_anchor(anchor)?;
+            }
         }
         let _lease = store.lease()?;
         manifest.save()?;
@@ -107,6 +112,7 @@ impl Sweep {
         let round_robin = RoundRobin {
             setup,
             players,
+            retired,
             runs: runs.len(),
             games: self.games,
             anchor_games: self.anchor_games,

@@ -8,6 +8,7 @@ use kosumi_rules::Setup;
 
 use super::manifest::Manifest;
 use crate::error::Error;
+use crate::retired::Retired;
 use crate::save_timer::SaveTimer;
 use crate::seed::seed_for;
 
@@ -19,6 +20,8 @@ pub(super) struct RoundRobin {
     pub setup: Setup,
     /// The runs' best nets, and then the anchors.
     pub players: Vec<Contestant>,
+    /// The anchors that play no more games.
+    pub retired: Retired,
     /// How many of the players are runs.
     pub runs: usize,
     /// About how many games each run plays against the other runs together.
@@ -65,6 +68,9 @@ impl RoundRobin {
             self.anchor_games
         };
         let before = *manifest.book.score(names);
+        if self.retired.contains(names[1]) {
+            return Ok(before);
+        }
         let lacking = wanted.saturating_sub(before.games()).next_multiple_of(2);
         let seed = seed_for(manifest.seed(), &names);
         let arena = Arena::new(self.setup, before.games() + lacking, seed.into());

@@ -19,6 +19,7 @@ use self::manifest::Manifest;
 use self::recorder::Recorder;
 use self::roster::Roster;
 use crate::error::{Error, Mistake};
+use crate::retired::Retired;
 use crate::seed::seed_for;
 
 /// A sequential test gives up once its forfeits outnumber its games by this many.
@@ -77,10 +78,11 @@ impl Tournament {
             saved = Manifest::read(store, &game)?;
         }
         let mut manifest = saved.unwrap_or_else(|| Manifest::new(self.arena.seed, game));
-        let players = self.load_players(&roster, &mut manifest, store.as_ref(), context)?;
+        let (players, retired) =
+            self.load_players(&roster, &mut manifest, store.as_ref(), context)?;
 
         let mut recorder =
-            Recorder::open(manifest, store.clone(), self.collection.as_deref(), context)?;
+            Recorder::open(manifest, retired, store.clone(), self.collection.as_deref(), context)?;
         let standings = context.install(|| -> Result<Standings, Error> {
             if roster.has_ladder {
                 let (climbers, rungs) = players.split_at(roster.named_count());
@@ -131,19 +133,23 @@ impl Tournament {
         manifest: &mut Manifest,
         store: Option<&Store>,
         context: &Context,
-    ) -> Result<Vec<Contestant>, Error> {
+    ) -> Result<(Vec<Contestant>, Retired), Error> {
         let setup = &self.arena.setup;
         let mut players = Vec::new();
+        let mut retired = Retired::default();
         let mut warned = HashSet::new();
         for (spec, label) in roster.players.iter().zip(roster.labels()) {
             let seed = seed_for(manifest.seed as u32, &[&label]);
             let mut entrant =
                 spec.load(&self.options, seed.into(), context.device())?.named(&label);
-            if let Some(store) = store {
+            retired.check(spec, &entrant, &mut manifest.book, context);
+            if let Some(store) = store
+                && !retired.contains(&label)
+            {
                 manifest.enter(store, &entrant)?;
             }
             entrant.contestant.check(setup, &|| false)?;
-            for warning in entrant.experience.warnings(setup.board.size(), setup.rules) {
+            for warning in entrant.trained_on.unfamiliar_warnings(setup.board.size(), setup.rules) {
                 // The nets of one run would all say the same.
                 if warned.insert(warning.clone()) {
                     context.notice(&format!("`{label}`: {warning}"));
@@ -151,7 +157,7 @@ impl Tournament {
             }
             players.push(entrant.contestant);
         }
-        Ok(players)
+        Ok((players, retired))
     }
 
     fn round_robin(
@@ -229,7 +235,7 @@ impl Tournament {
             !context.is_cancelled()
                 && self.test.is_none_or(|test| test.decision(score).is_none() && !is_hopeless)
         };
-        if games == 0 || !goes_on(&before) {
+        if games == 0 || !recorder.may_add_to(names) || !goes_on(&before) {
             return Ok(before);
         }
         let mut arena = self.arena.clone();

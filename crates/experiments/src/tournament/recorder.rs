@@ -8,10 +8,12 @@ use kosumi_runs::FileError;
 use kosumi_store::Store;
 
 use super::manifest::Manifest;
+use crate::retired::Retired;
 use crate::save_timer::SaveTimer;
 
 pub(super) struct Recorder<'a> {
     manifest: Manifest,
+    retired: Retired,
     /// The tournament's folder, if it has one.
     store: Option<Store>,
     /// The SGF file that the games are added to, if there is one.
@@ -26,6 +28,7 @@ impl<'a> Recorder<'a> {
     /// A `collection` that is new begins with the games that the folder already has.
     pub fn open(
         manifest: Manifest,
+        retired: Retired,
         store: Option<Store>,
         collection: Option<&Path>,
         context: &'a Context<'a>,
@@ -43,6 +46,7 @@ impl<'a> Recorder<'a> {
         }
         let mut recorder = Recorder {
             manifest,
+            retired,
             store,
             collection,
             records: String::new(),
@@ -61,6 +65,11 @@ impl<'a> Recorder<'a> {
     /// The score so far between the players of these `names`, from the first one's side.
     pub fn score(&mut self, names: [&str; 2]) -> Score {
         *self.manifest.book.score(names)
+    }
+
+    /// Whether the match between the players of these `names` may have more games.
+    pub fn may_add_to(&self, names: [&str; 2]) -> bool {
+        !names.iter().any(|name| self.retired.contains(name))
     }
 
     /// Notes that some `games` have brought a match to this `score`, and saves if that is due.

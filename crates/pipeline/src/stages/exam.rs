@@ -104,11 +104,11 @@ impl Exam {
         let mut tested = Vec::new();
         for name in names {
             let model = Model::load(&name, self.seed)?;
-            let mut experience = model.experience();
+            let mut trained_on = model.trained_on();
             let of_samples = samples.iter().map(|sample| (sample.size(), sample.rules()));
             let of_problems = problems.iter().map(|problem| (problem.size(), problem.rules()));
             for (size, rules) in of_samples.chain(of_problems) {
-                for warning in experience.warnings(size, rules) {
+                for warning in trained_on.unfamiliar_warnings(size, rules) {
                     context.notice(&format!("{name}: {warning}"));
                 }
             }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use kosumi_models::{Backend, Experience, Model, checksum};
+use kosumi_models::{Backend, Model, checksum};
 use kosumi_net::{Network, Weights};
 use kosumi_replay::{Episode, shard};
 use kosumi_rules::Size;
@@ -115,11 +115,12 @@ impl SelfPlayer {
     /// The net of a `model` that suits the games of a `config`. The `context` hears of those that it
     /// was not trained on.
     pub fn of_model(model: Model, config: &Config, context: &Context) -> SelfPlayer {
-        let name = model.name().to_owned();
         let weights = model.weights_for(config.sizes());
-        let mut experience = Experience::new(&name, weights.provenance.clone());
+        let mut trained_on = weights.provenance.clone();
         for (size, rules) in config.kinds_of_game() {
-            experience.warnings(size, rules).iter().for_each(|warning| context.notice(warning));
+            for warning in trained_on.unfamiliar_warnings(size, rules) {
+                context.notice(&warning);
+            }
         }
         SelfPlayer::of_weights(weights, context)
     }
