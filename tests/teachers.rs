@@ -4,7 +4,7 @@ mod common;
 
 use std::path::Path;
 
-use common::{Folder, SMALL_TRAINING, assert_fails};
+use common::{Folder, SMALL_TRAINING, assert_fails, output};
 use kosumi_net::Weights;
 use serde_json::Value;
 
@@ -40,6 +40,14 @@ fn a_student_learns_its_teachers_moves_and_remembers_it() {
 
     folder.result("selfplay --model net --size 5 --visits 1 --games 2 --out second-hand");
     assert!(student("second-hand").1[0].starts_with("builtin ("));
+}
+
+#[test]
+fn a_taught_run_that_has_not_begun_to_learn_is_not_called_self_taught() {
+    let folder = Folder::new();
+    folder.run("run", "--minutes 0.00001 --teacher builtin");
+    let shown = String::from_utf8(output(words!["status", folder.path("run")]).stdout).unwrap();
+    assert!(shown.contains(" 0 samples") && !shown.contains("self-taught"), "{shown}");
 }
 
 #[test]
