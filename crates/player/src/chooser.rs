@@ -7,6 +7,7 @@ use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IndexedRandom;
 
+use crate::careless;
 use crate::passing::Proposal;
 use crate::player::Player;
 use crate::request::Request;
@@ -18,8 +19,6 @@ const AS_GOOD_UTILITY: f32 = 0.04;
 const AS_GOOD_POINTS: f32 = 0.5;
 /// An opening move that is as good as the best has more than the best's visits divided by this.
 const AS_GOOD_VISIT_DIVISOR: u32 = 8;
-/// A careless move avoids the points whose ownership is this far from even.
-const DECIDED: f32 = 0.9;
 
 /// What a player does on its turn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,7 +37,8 @@ pub struct Style {
     pub resigning: Option<Resigning>,
     /// Whether it chooses at random among opening moves that are about as good.
     pub varies: bool,
-    /// The temperature at which it draws its moves from the policy, to play weakly.
+    /// The temperature at which it draws its moves from the policy on 9x9, to play weakly. On larger
+    /// boards it is nearer to 1.
     pub temperature: Option<f32>,
     /// Whether it captures dead stones before it passes, although the rules would remove them.
     pub cleans_up: bool,
@@ -80,7 +80,9 @@ impl MoveChooser {
         }
         let may_end_game = mv == Move::Pass || game.passes() > 0;
         if let Some(temperature) = style.temperature.filter(|_| !may_end_game) {
-            mv = self.careless_move(player, game, temperature).unwrap_or(mv);
+            let evaluation = player.evaluate(game, Symmetry::IDENTITY);
+            let temperature = careless::temperature_on(game.size(), temperature);
+            mv = careless::draw(&evaluation, temperature, mv, &mut self.rng);
         }
         Action::Play(Proposal { game, request, mv, cleans_up: style.cleans_up }.reviewed(player))
     }
@@ -98,23 +100,5 @@ impl MoveChooser {
             if is_as_good { f64::from(other.visits) } else { 0.0 }
         };
         candidates.choose_weighted(&mut self.rng, weight).ok().map(|chosen| chosen.mv)
-    }
-
-    /// A move drawn from the policy. It leaves alone what is clearly decided, so that the player
-    /// fills no eyes of its own and the game comes to an end.
-    fn careless_move(
-        &mut self,
-        player: &mut Player,
-        game: &Game,
-        temperature: f32,
-    ) -> Option<Move> {
-        let evaluation = player.evaluate(game, Symmetry::IDENTITY);
-        let weight = |&(mv, share): &(Move, f32)| match mv.point() {
-            Some(point) if evaluation.ownership[point.index()].abs() < DECIDED => {
-                share.powf(temperature.recip())
-            }
-            _ => 0.0,
-        };
-        evaluation.policy.choose_weighted(&mut self.rng, weight).ok().map(|&(mv, _)| mv)
     }
 }

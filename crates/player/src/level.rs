@@ -5,12 +5,13 @@ use std::str::FromStr;
 
 use crate::request::Limit;
 
-/// The weak levels draw their moves from the policy at these temperatures.
-const TEMPERATURES: [f32; 5] = [4.0, 2.5, 1.7, 1.1, 0.6];
+/// The weak levels draw their moves from the policy at these temperatures. They and the visits below
+/// are chosen so that each level gains about as much on the last.
+const TEMPERATURES: [f32; 6] = [10.0, 5.5, 3.2, 2.0, 1.25, 0.5];
 /// They still search with these visits, to know when to pass.
 const WEAK_VISITS: u32 = 8;
 /// The other levels play the best move of a search with these visits.
-const VISITS: [u32; 5] = [1, 8, 40, 200, 1600];
+const VISITS: [u32; 4] = [8, 40, 200, 1600];
 
 /// How hard a network tries, from 1 to 10.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -19,6 +19,7 @@ mod analysis;
 mod batch;
 mod batcher;
 mod cache;
+mod careless;
 mod chooser;
 mod effort;
 mod estimate;
