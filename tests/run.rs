@@ -103,7 +103,8 @@ fn the_smoke_preset_runs_with_no_other_argument() {
 fn the_default_preset_spells_out_the_defaults() {
     let defaults = json(words!["config"]);
     assert_eq!(json(words!["config", "9x9"]), defaults);
-    let preset = std::fs::read_to_string(in_repository("configs/9x9.toml")).unwrap();
+    let preset =
+        std::fs::read_to_string(in_repository("crates/pipeline/presets/9x9.toml")).unwrap();
     let pinned = |line: &str| if line.contains("# sized:") { &line[2..] } else { line }.to_owned();
     let preset = preset.lines().map(pinned).collect::<Vec<_>>().join("\n");
     let folder = Folder::new();

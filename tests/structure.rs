@@ -1,6 +1,9 @@
-//! What each crate may link, so that small programs on top of it stay quick to build.
+//! What each crate may link and embed, so that programs on top of it build, and build quickly.
 
+use std::path::{Path, PathBuf};
 use std::process::Command;
+
+use regex::Regex;
 
 /// The names of all packages that a program links if it uses this `package`.
 fn linked_by(package: &str) -> Vec<String> {
@@ -30,4 +33,38 @@ fn loading_a_net_or_reading_a_run_links_neither_burn_nor_parquet() {
         let heavy: Vec<_> = linked_by(package).into_iter().filter(is_heavy).collect();
         assert!(heavy.is_empty(), "{package} links {heavy:?}");
     }
+}
+
+/// The Rust files at any depth under a `folder`.
+fn sources_under(folder: &Path) -> Vec<PathBuf> {
+    let mut sources = Vec::new();
+    for entry in folder.read_dir().unwrap() {
+        let path = entry.unwrap().path();
+        if path.is_dir() {
+            sources.extend(sources_under(&path));
+        } else if path.extension().is_some_and(|extension| extension == "rs") {
+            sources.push(path);
+        }
+    }
+    sources
+}
+
+#[test]
+fn a_crate_embeds_only_files_that_are_packaged_with_it() {
+    let inclusion = Regex::new(r#"include_(?:str|bytes)!\(\s*"([^"]+)""#).unwrap();
+    let crates = Path::new(env!("CARGO_MANIFEST_DIR")).join("crates").canonicalize().unwrap();
+    let mut checked = 0;
+    for entry in crates.read_dir().unwrap() {
+        let own_folder = entry.unwrap().path();
+        for source in sources_under(&own_folder) {
+            let text = std::fs::read_to_string(&source).unwrap();
+            let without_tests = text.split("#[cfg(test)]\nmod tests").next().unwrap();
+            for found in inclusion.captures_iter(without_tests) {
+                let embedded = source.with_file_name("").join(&found[1]).canonicalize().unwrap();
+                assert!(embedded.starts_with(&own_folder), "{source:?} embeds {embedded:?}");
+                checked += 1;
+            }
+        }
+    }
+    assert!(checked > 0);
 }

@@ -26,7 +26,7 @@ fn generated_files_are_up_to_date() {
     let files = [
         ("docs/commands.md", format!("<!-- {notice} -->\n\n{}", commands_page())),
         ("docs/settings.md", format!("<!-- {notice} -->\n\n{}", settings_page())),
-        ("configs/9x9.toml", format!("# {notice}\n\n{}", Config::default_preset())),
+        ("crates/pipeline/presets/9x9.toml", format!("# {notice}\n\n{}", Config::default_preset())),
     ];
     for (name, expected) in files {
         let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(name);

@@ -6,13 +6,13 @@ use super::overrides::Overrides;
 use crate::error::{Error, SettingError};
 
 const PRESETS: [(&str, &str); 7] = [
-    ("9x9", include_str!("../../../../configs/9x9.toml")),
-    ("13x13", include_str!("../../../../configs/13x13.toml")),
-    ("19x19", include_str!("../../../../configs/19x19.toml")),
-    ("general", include_str!("../../../../configs/general.toml")),
-    ("gpu", include_str!("../../../../configs/gpu.toml")),
-    ("alphazero", include_str!("../../../../configs/alphazero.toml")),
-    ("smoke", include_str!("../../../../configs/smoke.toml")),
+    ("9x9", include_str!("../../presets/9x9.toml")),
+    ("13x13", include_str!("../../presets/13x13.toml")),
+    ("19x19", include_str!("../../presets/19x19.toml")),
+    ("general", include_str!("../../presets/general.toml")),
+    ("gpu", include_str!("../../presets/gpu.toml")),
+    ("alphazero", include_str!("../../presets/alphazero.toml")),
+    ("smoke", include_str!("../../presets/smoke.toml")),
 ];
 
 impl Overrides {

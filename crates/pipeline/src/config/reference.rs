@@ -1,5 +1,5 @@
 //! The texts that are written from the declarations of the settings: what `kosumi config` prints,
-//! `configs/9x9.toml` and `docs/settings.md`.
+//! `presets/9x9.toml` and `docs/settings.md`.
 
 use kosumi_settings::{Declaration, listing, markdown};
 
