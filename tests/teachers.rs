@@ -4,7 +4,7 @@ mod common;
 
 use std::path::Path;
 
-use common::{Folder, SMALL_TRAINING, assert_fails, output};
+use common::{Folder, SMALL_TRAINING, assert_fails, json, output};
 use kosumi_net::Weights;
 use serde_json::Value;
 
@@ -48,6 +48,16 @@ fn a_taught_run_that_has_not_begun_to_learn_is_not_called_self_taught() {
     folder.run("run", "--minutes 0.00001 --teacher builtin");
     let shown = String::from_utf8(output(words!["status", folder.path("run")]).stdout).unwrap();
     assert!(shown.contains(" 0 samples") && !shown.contains("self-taught"), "{shown}");
+}
+
+#[test]
+fn a_net_whose_file_is_damaged_is_not_called_self_taught() {
+    let folder = Folder::new();
+    folder.run("run", "--generations 1 --teacher builtin");
+    std::fs::write(folder.path("run/nets/000001.safetensors"), "damaged").unwrap();
+    let shown = String::from_utf8(output(words!["status", folder.path("run")]).stdout).unwrap();
+    assert!(shown.contains("generation 1") && !shown.contains("self-taught"), "{shown}");
+    assert!(json(words!["status", folder.path("run")])["teachers"].is_null());
 }
 
 #[test]

@@ -70,8 +70,10 @@ fn describe(status: &kosumi_report::Status) -> String {
         lines.push(format!("  net        {net}{}", beside.unwrap_or_default()));
     }
     // A net that has learned nothing yet is not self-taught, since its run may have a teacher.
-    if *samples > 0 || !status.teachers.is_empty() {
-        lines.push(describe_teachers(&status.teachers));
+    if let Some(teachers) = &status.teachers
+        && (*samples > 0 || !teachers.is_empty())
+    {
+        lines.push(describe_teachers(teachers));
     }
     if let Some(ProblemScore { count, solved, .. }) = status.problems {
         lines.push(format!("  problems   {solved} of {count} solved with no search"));

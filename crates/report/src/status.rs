@@ -47,8 +47,9 @@ pub struct Status {
     /// The size of the larger net that trains beside the newest, if one does.
     #[serde(skip)]
     pub larger_net: Option<String>,
-    /// All that the newest net has learned from besides its own games. It is self-taught with none.
-    pub teachers: Vec<String>,
+    /// All that the newest net has learned from besides its own games. It is self-taught if this
+    /// is empty. There is no list if its file cannot be read.
+    pub teachers: Option<Vec<String>>,
     /// How it does on the problems that the run follows, if it follows any.
     pub problems: Option<ProblemScore>,
     /// The rating of the last rated net.
@@ -112,7 +113,7 @@ impl Status {
 }
 
 /// What the newest net's own file says that it has learned from, if that can be read.
-fn teachers(folder: &Path, state: &State) -> Vec<String> {
+fn teachers(folder: &Path, state: &State) -> Option<Vec<String>> {
     let newest = kosumi_models::load_net(&Store::at(folder), state.generation);
-    newest.map(|net| net.provenance.outside_sources()).unwrap_or_default()
+    newest.ok().map(|net| net.provenance.outside_sources())
 }
