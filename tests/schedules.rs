@@ -2,6 +2,7 @@
 
 mod common;
 
+use std::ffi::OsStr;
 use std::process::Stdio;
 
 use common::{Folder, json};
@@ -77,6 +78,28 @@ fn a_larger_size_grows_a_run_that_exists_into_a_net_that_plays_the_same_and_warm
     let steps = |generation| folder.metrics("run", generation)["steps"].as_f64().unwrap();
     let warmed_share = folder.metrics("run", 4)["rate"].as_f64().unwrap() / 1e-9;
     assert!((warmed_share - (steps(3) + steps(4)) / 1000.0).abs() < 1e-6, "{warmed_share}");
+}
+
+#[test]
+fn a_block_that_a_mature_net_grows_goes_on_learning() {
+    let folder = Folder::new();
+    let run = folder.path("run");
+    let flags = format!(
+        r#"--from builtin:general --set net.size={{0="9x64"}} --size 5 --threads 1 --seed 1
+        --generations 8 --set run.rows_per_generation=200 --set selfplay.visits=2 {STEADY}
+        --set train.batch=16 --set train.reuse=3 --set train.rate=0.004 --set train.warmup_steps=10"#
+    );
+    let mut arguments = words!["run", "--dir", run].to_vec();
+    arguments.extend(flags.split_whitespace().map(OsStr::new));
+    json(&arguments);
+
+    // A channel that is switched off gets no gradient, so its weights hardly move.
+    let ratios = folder.metrics("run", 8)["diagnostics"]["update_ratios"].clone();
+    let usual = ratios["blocks.7.first"].as_f64().unwrap();
+    for layer in ["first", "pooling.conv", "pooling.to_bias", "second"] {
+        let ratio = ratios[format!("blocks.8.{layer}")].as_f64().unwrap();
+        assert!(ratio > usual / 2.0, "{layer} moves by {ratio}, and others by {usual}");
+    }
 }
 
 #[test]

@@ -62,10 +62,13 @@ impl Weights {
             match own_specs.iter().position(|old| old.name == spec.name) {
                 Some(index) => embed(&self.tensors()[index], tensor, spec, larger),
                 // A new block adds nothing to its stream, and a new pooling adds no bias.
-                None if spec.name.ends_with(".second") || spec.name.ends_with(".to_bias") => {
-                    tensor.fill(0.0);
+                None if spec.ends_branch() => tensor.fill(0.0),
+                None => {
+                    if let Some(index) = own_specs.iter().rposition(|old| has_same_part(old, spec))
+                    {
+                        resemble(&self.tensors()[index], tensor, spec);
+                    }
                 }
-                None => {}
             }
         }
         let mut weights = Weights::new(larger.clone(), tensors).ok()?;
@@ -98,6 +101,27 @@ fn fits(old: &Spec, new: &Spec) -> bool {
     let filter_axes = old.shape.len().saturating_sub(2);
     old.shape[..filter_axes] == new.shape[..filter_axes]
         && old.shape.iter().zip(&new.shape).all(|(old, new)| old <= new)
+}
+
+/// Whether two tensors have the same part in their blocks, as `blocks.1.first` and `blocks.4.first` do.
+fn has_same_part(a: &Spec, b: &Spec) -> bool {
+    let part = |spec: &Spec| Some(spec.name.strip_prefix("blocks.")?.split_once('.')?.1.to_owned());
+    part(a).is_some() && part(a) == part(b)
+}
+
+/// Gives the untrained tensor of a `new` block the magnitude of a `trained` one.
+///
+/// Training makes the weights and the stream grow, and the norms shrink. A block with an untrained
+/// net's magnitudes would be many times as sensitive to a step as its neighbours, and the first steps
+/// would switch off its channels for good.
+fn resemble(trained: &ArrayD<f32>, new: &mut ArrayD<f32>, spec: &Spec) {
+    let mean = |tensor: &ArrayD<f32>| tensor.mean().expect("no tensor is empty");
+    match spec.role {
+        Role::Channelwise(_) => new.fill(mean(trained)),
+        Role::Hidden | Role::Edge(_) => {
+            *new *= mean(&trained.pow2()).sqrt() / spec.untrained_size()
+        }
+    }
 }
 
 /// Copies `old` into the first channels of `new`, and keeps the added inputs from reaching them.

@@ -21,6 +21,25 @@ pub struct Spec {
     pub role: Role,
 }
 
+impl Spec {
+    /// The root mean square of the tensor in an untrained net.
+    pub fn untrained_size(&self) -> f32 {
+        let gain = match self.role {
+            Role::Channelwise(value) => return value,
+            Role::Hidden => std::f32::consts::SQRT_2,
+            Role::Edge(gain) => gain,
+        };
+        let fan_in: usize = self.shape[..self.shape.len() - 1].iter().product();
+        gain / (fan_in as f32).sqrt()
+    }
+
+    /// Whether this is the last layer of a block or of a pooling, which has no effect while the
+    /// tensor is zero.
+    pub fn ends_branch(&self) -> bool {
+        self.name.ends_with(".second") || self.name.ends_with(".to_bias")
+    }
+}
+
 /// A tensor's part in the network, which decides how it is initialised and optimised.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Role {

@@ -104,13 +104,10 @@ impl Weights {
     pub fn random(architecture: Architecture, seed: u64) -> Weights {
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
         let tensor = |spec: Spec| {
-            let gain = match spec.role {
-                Role::Channelwise(value) => return ArrayD::from_elem(spec.shape, value),
-                Role::Hidden => std::f32::consts::SQRT_2,
-                Role::Edge(gain) => gain,
-            };
-            let fan_in: usize = spec.shape[..spec.shape.len() - 1].iter().product();
-            let spread = gain / (fan_in as f32).sqrt();
+            if let Role::Channelwise(value) = spec.role {
+                return ArrayD::from_elem(spec.shape, value);
+            }
+            let spread = spec.untrained_size();
             ArrayD::from_shape_simple_fn(spec.shape, || {
                 spread * rng.sample::<f32, _>(StandardNormal)
             })

@@ -200,6 +200,24 @@ fn a_grown_net_computes_the_same_if_its_shape_has_room() {
 }
 
 #[test]
+fn new_blocks_have_the_magnitudes_of_the_last_trained_ones() {
+    let start = Weights::random("4x32".parse().unwrap(), 1);
+    let tripled = start.tensors().iter().map(|tensor| tensor * 3.0).collect();
+    let trained = Weights::new(start.architecture().clone(), tripled).unwrap();
+    let grown = trained.grown(&"6x32".parse().unwrap(), 2).unwrap();
+    let size = |name: &str| {
+        let specs = grown.architecture().layers().specs;
+        let index = specs.iter().position(|spec| spec.name == name).unwrap();
+        grown.tensors()[index].pow2().mean().unwrap().sqrt()
+    };
+    for (old, part) in [(3, "first_norm.scale"), (3, "first"), (2, "pooling.conv")] {
+        let ratio = size(&format!("blocks.5.{part}")) / size(&format!("blocks.{old}.{part}"));
+        assert!((0.95..1.05).contains(&ratio), "{part}: {ratio}");
+    }
+    assert_eq!([size("blocks.5.second"), size("blocks.5.pooling.to_bias")], [0.0; 2]);
+}
+
+#[test]
 fn each_board_goes_to_its_own_net_and_answers_keep_their_order() {
     let [small, large] = [1, 2]
         .map(|seed| Arc::new(CpuNetwork::new(Weights::random("1x16".parse().unwrap(), seed))));

@@ -7,7 +7,7 @@ use burn::optim::{
 };
 use burn::tensor::{Tensor, TensorData};
 use kosumi_kernels::{CHANNEL_STEP, Kernel};
-use kosumi_net::layers::Role;
+use kosumi_net::layers::{Role, Spec};
 
 use crate::model::numbers;
 use crate::newton_schulz::orthogonalised;
@@ -21,8 +21,26 @@ const ADAMW_BETA_2: f32 = 0.99;
 const ADAMW_EPSILON: f32 = 1e-8;
 /// A mean of gradients that is below this moves nothing.
 const NEGLIGIBLE: f32 = 1e-15;
+/// The end of a branch learns at this share of the rate while it is zero.
+const SILENT_RATE_SHARE: f32 = 0.05;
 
-/// What all parameters have in common in one step.
+/// The learning rate of each tensor in `specs`. That is the plain `rate`, except for the end of a
+/// branch that is smaller than an untrained one. `mean_squares` has an entry for each such end.
+///
+/// A block that a net has just grown ends in zeros. Steps of the usual length would fill those with
+/// noise long before the block has anything to say, and the net would be rid of that noise by
+/// switching off the block's channels for good. So the steps grow with the tensor.
+pub(crate) fn rates(rate: f64, specs: &[Spec], mean_squares: &[f32]) -> Vec<f64> {
+    let mut rates = vec![rate; specs.len()];
+    let ends = rates.iter_mut().zip(specs).filter(|(_, spec)| spec.ends_branch());
+    for ((rate, spec), mean_square) in ends.zip(mean_squares) {
+        let share = SILENT_RATE_SHARE + mean_square.sqrt() / spec.untrained_size();
+        *rate *= f64::from(share.min(1.0));
+    }
+    rates
+}
+
+/// The terms of one parameter's step.
 #[derive(Clone, Copy)]
 pub(crate) struct Step<'a> {
     pub rate: f64,

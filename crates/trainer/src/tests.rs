@@ -189,6 +189,21 @@ fn small_trainer(settings: TrainSettings) -> Trainer {
 }
 
 #[test]
+fn the_end_of_a_silent_block_takes_short_steps_and_a_trained_one_full_steps() {
+    let window = games(Size::square(5).unwrap(), 2);
+    let settings = TrainSettings { weight_decay: 0.0, ..TrainSettings::default() };
+    let grown = Weights::random("1x16".parse().unwrap(), 3).grown(&"2x16".parse().unwrap(), 4);
+    let mut trainer = Trainer::new(grown.unwrap(), settings);
+    let before = trainer.live_weights().unwrap();
+    trainer.step(&window.draw(32, &mut rng()), 0.0).unwrap();
+    let after = trainer.live_weights().unwrap();
+    let blocks = before.architecture().layers().blocks;
+    let [trained, silent] = [&blocks[0], &blocks[1]]
+        .map(|block| (&after[block.second] - &before[block.second]).pow2().sum().sqrt());
+    assert!((0.04..0.06).contains(&(silent / trained)), "{silent} against {trained}");
+}
+
+#[test]
 fn both_optimisers_learn_a_few_games_by_heart() {
     let window = games(Size::square(5).unwrap(), 2);
     let probe = window.draw(128, &mut rng());

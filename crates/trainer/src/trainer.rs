@@ -10,7 +10,7 @@ use crate::fast::FastBody;
 use crate::gpu::Gpu;
 use crate::loss::HeadValues;
 use crate::model::{BurnModel, matrix, numbers};
-use crate::optimiser::{OptimiserState, Step};
+use crate::optimiser::{OptimiserState, Step, rates};
 use crate::pass::{PassResult, Passes};
 use crate::settings::TrainSettings;
 
@@ -216,8 +216,11 @@ impl Trainer {
         drop(values);
         let losses = mean_losses(&passes).ok_or(TrainError::NoRows)?;
         let (gradients, squares) = self.sum_gradients(passes);
+        let mean_squares = self.mean_squares_of_branch_ends();
+        let branch_ends = mean_squares.len();
         // This is the step's only wait for a device.
-        let figures = numbers(Tensor::cat(vec![losses, squares], 0));
+        let mut figures = numbers(Tensor::cat([vec![losses, squares], mean_squares].concat(), 0));
+        let mean_squares = figures.split_off(figures.len() - branch_ends);
         let losses = HeadValues::from_first(&figures);
         let norm = figures[figures.len() - 1].sqrt();
 
@@ -228,7 +231,8 @@ impl Trainer {
         if !norm.is_finite() {
             return Err(TrainError::Diverged { step, what: "the gradient".into() });
         }
-        self.update_parameters(gradients, norm, progress);
+        let rates = rates(self.rate(progress), &self.model.layers.specs, &mean_squares);
+        self.update_parameters(gradients, norm, rates);
         self.steps = step;
         self.provenance.samples += samples.len() as u64;
         Ok(losses)
@@ -248,20 +252,27 @@ impl Trainer {
         (gradients, Tensor::cat(squares, 0).sum())
     }
 
-    /// Steps each parameter against its gradient, and moves its average after it. `norm` is that of
-    /// all `gradients` together.
-    fn update_parameters(&mut self, gradients: Vec<Tensor<2>>, norm: f32, progress: f64) {
+    /// The mean square of each parameter that ends a branch, in order.
+    fn mean_squares_of_branch_ends(&self) -> Vec<Tensor<1>> {
+        let parameters = self.parameters.iter().zip(&self.model.layers.specs);
+        let ends = parameters.filter(|(_, spec)| spec.ends_branch());
+        ends.map(|(parameter, _)| parameter.value.clone().square().mean()).collect()
+    }
+
+    /// Steps each parameter against its gradient at its rate, and moves its average after it. `norm`
+    /// is that of all `gradients` together.
+    fn update_parameters(&mut self, gradients: Vec<Tensor<2>>, norm: f32, rates: Vec<f64>) {
         let settings = &self.settings;
         let kernel = self.fast.as_ref().map(|body| body.kernel);
-        let step = Step { rate: self.rate(progress), settings, kernel };
         let averaged_steps = settings.average_steps.min(1 + self.steps / STEPS_PER_AVERAGED_STEP);
         let new_share = 1.0 / averaged_steps.max(1) as f32;
         let is_flush_due = (self.steps + 1).is_multiple_of(FLUSH_EVERY);
         let min_task_len = self.min_task_len();
 
         let tasks = self.parameters.par_iter_mut().zip(gradients).zip(&self.model.layers.specs);
-        tasks.with_max_len(1).with_min_len(min_task_len).for_each(
-            |((parameter, gradient), spec)| {
+        tasks.zip(rates).with_max_len(1).with_min_len(min_task_len).for_each(
+            |(((parameter, gradient), spec), rate)| {
+                let step = Step { rate, settings, kernel };
                 let Parameter { value, average, optimiser } = parameter;
                 let clipped =
                     if norm > settings.clip { gradient * (settings.clip / norm) } else { gradient };
