@@ -227,8 +227,9 @@ impl Arena {
         let mut rng =
             Xoshiro256PlusPlus::seed_from_u64(self.seed.rotate_left(32) ^ u64::from(pair));
         let chosen = self.positions.draw(&mut rng);
-        let mut opening =
-            chosen.unwrap_or_else(|| game::opening(self.setup, self.opening_moves, &mut rng));
+        let mut opening = chosen.unwrap_or_else(|| {
+            kosumi_player::random_opening(self.setup, self.opening_moves, &mut rng)
+        });
         // Other programs know nothing of clean-up phases, and neither does a record. A net that
         // searches little may also pass through them, and leave dead stones to be counted as alive.
         opening.set_cleanup_phases(false);

@@ -1,14 +1,10 @@
 //! One game of a match, from its opening to an agreed result.
 
 use kosumi_player::{Abandon, Action, Agent, referee};
-use kosumi_rules::{ByColor, Color, Count, Ending, Game, Move, Outcome, PointSet, Setup, Verdict};
-use rand::rngs::Xoshiro256PlusPlus;
-use rand::seq::IteratorRandom;
+use kosumi_rules::{ByColor, Color, Count, Ending, Game, Outcome, PointSet, Verdict};
 
 /// A game is adjudicated after this many moves for each point of the board.
 const MOVES_PER_POINT: usize = 3;
-/// Random opening moves keep off this many lines at each edge, where the board has room.
-const OPENING_MARGIN: usize = 2;
 
 /// A finished game.
 #[derive(Clone, Debug)]
@@ -57,25 +53,6 @@ impl GameReport {
             _ => None,
         }
     }
-}
-
-/// A game after a few `moves` at random, on the third line or higher where the board has room.
-pub(crate) fn opening(setup: Setup, moves: usize, rng: &mut Xoshiro256PlusPlus) -> Game {
-    let mut game = Game::new(setup);
-    let size = game.size();
-    let margin = (size.width().min(size.height()).saturating_sub(3) / 2).min(OPENING_MARGIN);
-    let is_central = |(x, y)| {
-        (margin..size.width() - margin).contains(&x)
-            && (margin..size.height() - margin).contains(&y)
-    };
-    for _ in 0..moves {
-        let central =
-            game.legal_points().iter().filter(|&point| is_central(size.coordinates(point)));
-        if let Some(point) = central.choose(rng) {
-            game.play_unchecked(Move::Play(point));
-        }
-    }
-    game
 }
 
 /// Plays `game` to its end, unless it is abandoned first.

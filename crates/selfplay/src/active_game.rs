@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use kosumi_net::Evaluation;
-use kosumi_player::Batch;
+use kosumi_player::{Batch, random_opening};
 use kosumi_replay::{Episode, Row};
 use kosumi_rules::{Game, Komi, Move, Outcome, Phase, Scoring, Size};
 use kosumi_search::{Leaf, Search, Step};
@@ -22,6 +22,8 @@ const ONE_SIDED_RESULT: f32 = 0.9;
 const ONE_SIDED_MOVES_TO_DECIDE: u32 = 3;
 /// A game with a wide komi has this many times the usual spread.
 const WIDE_KOMI_FACTOR: f32 = 5.0;
+/// A random start has up to this many moves.
+const MAX_RANDOM_START_MOVES: usize = 6;
 /// A game is counted as it stands once it has this many moves for each point of its board. Only
 /// games between untrained nets get so long.
 const MAX_MOVES_PER_POINT: usize = 2;
@@ -262,7 +264,7 @@ fn draw_start(job: &SelfPlayJob, rng: &mut impl Rng) -> (Game, usize) {
 
     let position = job.positions.draw(rng);
     let opening_share = if position.is_some() { 0.0 } else { settings.opening_share };
-    let mut game = position.unwrap_or_else(|| Game::new(job.mix.draw(job.setup, rng)));
+    let mut game = position.unwrap_or_else(|| draw_new_game(job, rng));
     let komi = game.setup().komi.points() + komi_spread * rng.sample::<f32, _>(StandardNormal);
     game.set_komi(Komi::nearest(komi.into()));
 
@@ -270,4 +272,38 @@ fn draw_start(job: &SelfPlayJob, rng: &mut impl Rng) -> (Game, usize) {
     let area = game.size().area() as f32;
     let opening_moves = (opening_share * area * rng.sample::<f32, _>(Exp1)).min(area / 2.0);
     (game, opening_moves as usize)
+}
+
+/// Draws a game of the job's mix, which may have a random start.
+fn draw_new_game(job: &SelfPlayJob, rng: &mut impl Rng) -> Game {
+    let setup = job.mix.draw(job.setup, rng);
+    let share = job.settings.random_start_share;
+    if share > 0.0 && rng.random::<f32>() < share {
+        let moves = rng.random_range(1..=MAX_RANDOM_START_MOVES);
+        return random_opening(setup, moves, rng);
+    }
+    Game::new(setup)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use kosumi_rules::{Rules, Setup};
+
+    use super::*;
+
+    #[test]
+    fn a_share_of_the_games_has_a_random_start_of_one_to_six_moves() {
+        let starts = |random_start_share| -> Vec<usize> {
+            let settings = SelfPlaySettings { random_start_share, ..Default::default() };
+            let job = SelfPlayJob::new(Setup::new(Size::NINE, Rules::CHINESE), settings, 0, 1);
+            let turns = (0..400).map(|number| ActiveGame::new(&job, number).game.turn());
+            turns.filter(|&turn| turn > 0).collect()
+        };
+        assert!(starts(0.0).is_empty());
+        let lengths = starts(0.25);
+        assert!((75..=125).contains(&lengths.len()), "{}", lengths.len());
+        assert!(BTreeSet::from_iter(lengths).into_iter().eq(1..=6));
+    }
 }

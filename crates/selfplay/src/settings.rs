@@ -31,6 +31,11 @@ settings! {
         /// They are drawn from the policy, with no search, and make no rows. A game that begins
         /// from one of `positions` has none.
         pub opening_share: f32 = setting(0.04).within(0.0..=1.0),
+        /// The share of games that begin with one to six moves that no net chose.
+        ///
+        /// They are on the third line or higher, as in a match. A mature policy is so sure of its
+        /// first moves that without these it would learn only its own openings.
+        pub random_start_share: f32 = setting(0.0).within(0.0..=1.0),
         /// The constants of self-play's search.
         ///
         /// Matches and the engine have constants of their own.

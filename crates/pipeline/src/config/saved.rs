@@ -10,6 +10,7 @@ use crate::error::Error;
 /// For each setting that files of version 1 lack, the `KEY=VALUE` under which a run behaves as it
 /// did then. Without an entry, such a run would get today's default when it is resumed.
 const VERSION_1_VALUES: &[&str] = &[
+    "selfplay.random_start_share=0",
     "selfplay.search.optimism=false",
     "selfplay.search.usual_error=0",
     "selfplay.search.spread_share=0",
