@@ -68,3 +68,28 @@ fn a_crate_embeds_only_files_that_are_packaged_with_it() {
     }
     assert!(checked > 0);
 }
+
+/// The folders under this `folder` that hold a package, as far as `cargo install --git` would look.
+fn visible_packages(folder: &Path) -> Vec<PathBuf> {
+    let mut packages = Vec::new();
+    for entry in folder.read_dir().unwrap() {
+        let path = entry.unwrap().path();
+        let name = path.file_name().unwrap().to_string_lossy();
+        if path.is_dir() && !name.starts_with('.') && !["target", "runs"].contains(&&*name) {
+            packages.extend(visible_packages(&path));
+            packages.extend(path.join("Cargo.toml").exists().then_some(path));
+        }
+    }
+    packages
+}
+
+#[test]
+fn installing_from_git_finds_no_other_package_with_a_program() {
+    let packages = visible_packages(Path::new(env!("CARGO_MANIFEST_DIR")));
+    assert!(!packages.is_empty());
+    for package in packages {
+        let manifest = std::fs::read_to_string(package.join("Cargo.toml")).unwrap();
+        let has_main = ["src/main.rs", "src/bin"].iter().any(|name| package.join(name).exists());
+        assert!(!manifest.contains("[[bin]]") && !has_main, "{package:?} has a program");
+    }
+}
