@@ -67,7 +67,10 @@ impl fmt::Display for RecordSummary {
             (Color::White, &self.white_name, self.white_stones, self.captures_by_white),
         ] {
             let name = shown(name);
-            writeln!(out, "  {color}: {name}; {stones} stones on the board, {captures} captures")?;
+            writeln!(
+                out,
+                "  {color}: {name}; stones on the board: {stones}, captures: {captures}"
+            )?;
         }
         let rules = shown(&self.recorded_rules);
         write!(out, "  Recorded rules: {rules}; recorded result: {}", shown(&self.recorded_result))
