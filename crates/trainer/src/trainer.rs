@@ -109,7 +109,7 @@ impl Trainer {
     /// A trainer on the CPU whose net has a `larger` shape and computes the same, unless that shape
     /// has no room for this net. It keeps the count of steps, and warms up a fresh optimiser.
     pub fn grown(&self, larger: &Architecture, seed: u64) -> Result<Option<Trainer>, TrainError> {
-        // One seed gives the live net and its average the same new weights.
+        // One seed gives the live net and its average the same new weights, up to their scale.
         let averaged = self.weights()?.grown(larger, seed);
         let live = self.live_weights()?.grown(larger, seed);
         let Some((averaged, live)) = averaged.zip(live) else { return Ok(None) };
