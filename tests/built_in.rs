@@ -122,9 +122,9 @@ fn the_marks_in_a_territory_matchs_records_agree_with_a_judgement_of_the_bare_bo
 fn each_has_a_name_and_together_they_are_small() {
     let folder = Folder::new();
     let mut bytes = 0;
-    for (name, format) in [("9x9", "kosumi"), ("general", "kosumi-half")] {
+    for name in ["9x9", "general"] {
         let out = folder.path("net.safetensors");
-        json(words!["export", format!("builtin:{name}"), "--format", format, "--out", out]);
+        json(words!["export", format!("builtin:{name}"), "--format", "kosumi-half", "--out", out]);
         let exported = std::fs::read(out).unwrap();
         let file = in_repository(&format!("crates/models/nets/{name}.safetensors"));
         assert!(exported == std::fs::read(file).unwrap(), "{name}");
@@ -153,11 +153,16 @@ fn the_general_net_has_met_every_board_from_5x5_up() {
 }
 
 #[test]
-fn the_general_nets_recipe_is_valid_and_names_its_shape() {
-    let recipe = in_repository("crates/models/nets/general.toml");
-    let settings = json(words!["config", recipe]);
-    let weights = kosumi_models::Model::load("builtin:general", 0).unwrap().weights().unwrap();
-    assert_eq!(settings["net"]["size"], weights.architecture().to_string());
+fn each_recipe_is_valid_and_ends_with_its_nets_shape() {
+    for name in ["9x9", "general"] {
+        let recipe = in_repository(&format!("crates/models/nets/{name}.toml"));
+        let size = json(words!["config", recipe])["net"]["size"].clone();
+        let steps = size.as_object().into_iter().flatten();
+        let last_step = steps.max_by_key(|(row, _)| row.parse::<u64>().unwrap());
+        let last_shape = last_step.map_or(&size, |(_, shape)| shape);
+        let model = kosumi_models::Model::load(&format!("builtin:{name}"), 0).unwrap();
+        assert_eq!(*last_shape, model.weights().unwrap().architecture().to_string());
+    }
 }
 
 #[test]

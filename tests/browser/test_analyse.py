@@ -45,7 +45,8 @@ def test_the_graph_jumps_to_a_mistake(page, server):
     page.locator(".mark", has_text="Move 3, J9").click()
     expect_place(page, "Move 3: J9")
     expect(page.locator(".comment")).to_have_text(MARKUP)
-    expect(page.locator("p", has_text=re.compile(r"J9, loses \d\d\.\d points against E5"))).to_be_visible()
+    # KataGo's g170e-b10c128 puts the loss at just under ten points.
+    expect(page.locator("p", has_text=re.compile(r"J9, loses (8|9|10|11)\.\d points against E5"))).to_be_visible()
     page.keyboard.press("End")
     page.get_by_role("button", name=re.compile("^Move 3, J9")).click()
     expect_place(page, "Move 3: J9")

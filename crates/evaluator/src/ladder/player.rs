@@ -20,7 +20,7 @@ const FIRST_PLAY_REDUCTION: f32 = 0.2;
 /// The utility of winning by very much, where a win is 1.
 const SCORE_WEIGHT: f32 = 0.3;
 
-/// A copy of the first built-in 9x9 net, which stays when that is replaced.
+/// The first release's 9x9 net, which stays whatever nets are built in.
 static NETWORK: LazyLock<CpuNetwork> = LazyLock::new(|| {
     let file: &[u8] = include_bytes!("../../nets/ladder.safetensors");
     CpuNetwork::new(Weights::read(file).expect("the ladder's net is sound"))
