@@ -27,6 +27,8 @@ const SMALL_AREA: u32 = 81;
 /// are the most.
 const AGREEING_CONTINUATIONS: usize = 3;
 const MOST_CONTINUATIONS: usize = 8;
+/// If they never agree and differ by more than these points, they turn on blunders and the lead is nearer the truth.
+const WIDEST_SCATTER: f32 = 10.0;
 /// Besides one for each neutral point, a continuation is expected to take this many moves.
 const SPARE_MOVES: usize = 4;
 /// A continuation is cut off after this many moves for each point of the board.
@@ -167,13 +169,16 @@ impl Player {
         }
         let start = self.even_restart(game, game.to_move());
         let glance = self.glance(&start, SYMMETRIES);
+        let glanced = glance.white_lead + extra_komi(game, &start);
+        if are_scattered(margins) {
+            return glanced;
+        }
         if glance.lead_deviation >= SHARP_LEAD {
             return counted;
         }
         self.choose(&start, effort.search);
-        let searched = start.to_move().sign() * self.outlook().lead;
-        let leads = [glance.white_lead, searched].map(|lead| lead + extra_komi(game, &start));
-        let middle = median(vec![counted, leads[0], leads[1]]);
+        let searched = start.to_move().sign() * self.outlook().lead + extra_komi(game, &start);
+        let middle = median(vec![counted, glanced, searched]);
         let reached = margins.iter().copied().find(|margin| (margin - middle).abs() < 0.5);
         reached.unwrap_or(if (middle - counted).abs() > OVERRULING_LEAD { middle } else { counted })
     }
@@ -192,6 +197,15 @@ impl Player {
 /// What White gets in the `real` game beyond the komi of the `even` one.
 fn extra_komi(real: &Game, even: &Game) -> f32 {
     real.setup().komi.points() - even.setup().komi.points()
+}
+
+/// Whether the most continuations were played, and their `margins` still say little of the result.
+fn are_scattered(margins: &[f32]) -> bool {
+    let agreeing = |margin: &f32| margins.iter().filter(|&other| other == margin).count();
+    let has_agreement = margins.iter().any(|margin| agreeing(margin) >= AGREEING_CONTINUATIONS);
+    let lowest = margins.iter().copied().fold(f32::INFINITY, f32::min);
+    let is_wide = margins.iter().any(|margin| margin - lowest > WIDEST_SCATTER);
+    margins.len() >= MOST_CONTINUATIONS && !has_agreement && is_wide
 }
 
 /// The one of the `margins` that has most others near it. A blunder in one continuation is so left
@@ -215,12 +229,21 @@ fn median(mut values: Vec<f32>) -> f32 {
 
 #[cfg(test)]
 mod tests {
-    use super::consensus;
+    use super::{are_scattered, consensus};
 
     #[test]
     fn a_blunder_in_some_continuations_is_left_out() {
         assert_eq!(consensus(&[2.5, -70.5, 2.5, 3.5, -68.5], 9.0), 2.5);
         assert_eq!(consensus(&[2.5, -11.5], -10.0), -11.5);
         assert_eq!(consensus(&[], 4.0), 4.0);
+    }
+
+    #[test]
+    fn continuations_are_scattered_only_if_they_are_many_far_apart_and_without_agreement() {
+        let blunders = [-10.0, 7.0, 29.0, 59.0, 63.0, 63.0, 86.0, 96.0];
+        assert!(are_scattered(&blunders));
+        assert!(!are_scattered(&blunders[..4]));
+        assert!(!are_scattered(&[-1.0, -74.0, -71.0, -2.0, -118.0, -1.0, -72.0, -1.0]));
+        assert!(!are_scattered(&[1.0, 2.0, 2.0, 3.0, 5.0, 6.0, 7.0, 7.0]));
     }
 }
