@@ -7,7 +7,7 @@ use crate::request::Limit;
 
 /// The weak levels draw their moves from the policy at these temperatures. They and the visits below
 /// are chosen so that each level gains about as much on the last.
-const TEMPERATURES: [f32; 6] = [10.0, 5.5, 3.2, 2.0, 1.25, 0.5];
+const TEMPERATURES: [f32; 6] = [10.0, 5.8, 3.7, 2.4, 1.45, 0.6];
 /// They still search with these visits, to know when to pass.
 const WEAK_VISITS: u32 = 8;
 /// The other levels play the best move of a search with these visits.
