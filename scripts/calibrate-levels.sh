@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Plays each level of `kosumi play` against the next, and GNU Go against the two levels nearest to it.
+# Plays each level of `kosumi play` against the next, and GNU Go against levels 4 and 5.
 #
 # Usage: scripts/calibrate-levels.sh DIR SIZE GAMES
 # Each match has GAMES games, or a quarter as many if it is a slow one. The games are kept in DIR, so the
