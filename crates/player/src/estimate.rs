@@ -107,10 +107,9 @@ impl Player {
         let firsts = [game.to_move(), !game.to_move()].into_iter().cycle();
         for first in firsts.take(MOST_CONTINUATIONS) {
             let Some(latest) = self.play_on(game, first, care, effort) else { break };
-            let is_same = |other: &&Continuation| other.white_margin == latest.white_margin;
-            let agreeing = 1 + continuations.iter().filter(is_same).count();
             continuations.push(latest);
-            if agreeing >= AGREEING_CONTINUATIONS {
+            let margins: Vec<f32> = continuations.iter().map(|each| each.white_margin).collect();
+            if have_agreement(&margins) {
                 break;
             }
         }
@@ -199,13 +198,17 @@ fn extra_komi(real: &Game, even: &Game) -> f32 {
     real.setup().komi.points() - even.setup().komi.points()
 }
 
+/// Whether enough of the `margins` are the same.
+fn have_agreement(margins: &[f32]) -> bool {
+    let agreeing = |margin: &f32| margins.iter().filter(|&other| other == margin).count();
+    margins.iter().any(|margin| agreeing(margin) >= AGREEING_CONTINUATIONS)
+}
+
 /// Whether the most continuations were played, and their `margins` still say little of the result.
 fn are_scattered(margins: &[f32]) -> bool {
-    let agreeing = |margin: &f32| margins.iter().filter(|&other| other == margin).count();
-    let has_agreement = margins.iter().any(|margin| agreeing(margin) >= AGREEING_CONTINUATIONS);
     let lowest = margins.iter().copied().fold(f32::INFINITY, f32::min);
     let is_wide = margins.iter().any(|margin| margin - lowest > WIDEST_SCATTER);
-    margins.len() >= MOST_CONTINUATIONS && !has_agreement && is_wide
+    margins.len() >= MOST_CONTINUATIONS && !have_agreement(margins) && is_wide
 }
 
 /// The one of the `margins` that has most others near it. A blunder in one continuation is so left
